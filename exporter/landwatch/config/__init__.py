@@ -1,0 +1,1 @@
+"""Settings, from flags, then `LANDWATCH_*` variables, then the config file."""

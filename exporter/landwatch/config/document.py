@@ -1,0 +1,141 @@
+"""Strict reading of YAML, with errors that name the file, the line, the key and the fix.
+
+This walks PyYAML's node tree, because its loaders turn `off` into False and `1.10` into 1.1, and
+accept a key twice.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import yaml
+
+from landwatch.model.errors import UsageError
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 200_000
+
+T = TypeVar("T")
+
+
+class _Source:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.values_read = 0
+
+
+class Value:
+    """One place in the document."""
+
+    def __init__(self, source: _Source, node: yaml.Node, key: str) -> None:
+        self._source = source
+        self._node = node
+        self._key = key
+        source.values_read += 1
+        if source.values_read > MAX_VALUES:
+            self.fail(f"aliases expand to over {MAX_VALUES:,} values; use fewer of them")
+
+    def fail(self, problem: str) -> NoReturn:
+        place = f"{self._source.file}:{self._node.start_mark.line + 1}"
+        raise UsageError(f"{place}: {self._key}: {problem}" if self._key else f"{place}: {problem}")
+
+    @property
+    def is_empty(self) -> bool:
+        return self._node.tag == "tag:yaml.org,2002:null" and self._node.value != "~"
+
+    def text(self) -> str:
+        if not isinstance(self._node, yaml.ScalarNode):
+            self.fail("write a single value here, not a list or a mapping")
+        text = str(self._node.value).strip()
+        if not text:
+            self.fail("has no value; give it one, or remove it")
+        if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
+            self.fail("holds a character that is not text; remove it")
+        return text
+
+    def parsed(self, parse: Callable[[str], T]) -> T:
+        try:
+            return parse(self.text())
+        except ValueError as error:
+            self.fail(str(error))
+
+    def items(self) -> list["Value"]:
+        """A list; a single value stands for a list of one."""
+        if not isinstance(self._node, yaml.SequenceNode):
+            return [] if self.is_empty else [self]
+        nodes = enumerate(self._node.value)
+        return [Value(self._source, node, f"{self._key}[{index}]") for index, node in nodes]
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, yaml.MappingNode)
+
+    def entries(self, known: Collection[str] | None = None) -> dict[str, "Value"]:
+        """A mapping. When its keys are `known`, their letter case does not matter."""
+        inherited: dict[str, Value] = {}
+        own: dict[str, Value] = {}
+        for key, node in self._pairs():
+            name = key.text()
+            if name == "<<":
+                for parent in Value(self._source, node, self._key).items():
+                    inherited = parent.entries(known) | inherited
+                continue
+            if known is not None:
+                name = key.parsed(lambda text: known_name(text, known, "key"))
+            if name in own:
+                key.fail(f"duplicate key {name!r}; keep only one")
+            own[name] = Value(self._source, node, f"{self._key}.{name}" if self._key else name)
+        return inherited | own
+
+    def fields(self, readers: Mapping[str, Callable[["Value"], Any]]) -> dict[str, Any]:
+        return {name: readers[name](value) for name, value in self.entries(readers).items()}
+
+    def _pairs(self) -> Iterator[tuple["Value", yaml.Node]]:
+        if self.is_empty:
+            return
+        if not self.is_mapping:
+            self.fail("write `key: value` pairs here, with a space after each colon")
+        for key, node in self._node.value:
+            yield Value(self._source, key, self._key), node
+
+
+def known_name(written: str, known: Collection[str], noun: str) -> str:
+    """Return the known name in any letter case. Raises ValueError that suggests the near miss."""
+    name = written.lower()
+    if name in known:
+        return name
+    near = get_close_matches(name[:100], known, n=1)
+    fix = f"did you mean {near[0]!r}?" if near else f"use one of: {', '.join(known)}"
+    raise ValueError(f"unknown {noun} {written[:100]!r}; {fix}")
+
+
+def read_document(file: Path, read: Callable[[Value], T]) -> T:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UsageError(f"{file}: is over {MAX_BYTES >> 20} MiB, the most for a config file")
+        root = yaml.compose(content, yaml.SafeLoader) or yaml.MappingNode("", [])
+        return read(Value(_Source(file), root, ""))
+    except OSError as error:
+        raise UsageError(f"{file}: cannot read the config file: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        raise UsageError(_syntax_error(file, error)) from error
+    except yaml.YAMLError as error:
+        problem = str(error).splitlines()[0]
+        raise UsageError(f"{file}: is not text ({problem}); save it as UTF-8") from error
+    except RecursionError as error:
+        raise UsageError(f"{file}: is nested too deeply, or an alias contains itself") from error
+
+
+def _syntax_error(file: Path, error: yaml.MarkedYAMLError) -> str:
+    # PyYAML's own message quotes the line, which may hold a URL with a password.
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    problem = ", ".join(filter(None, (error.context, error.problem)))
+    fix = (
+        "quote a value that starts with *" if "alias" in problem else "check indentation and quotes"
+    )
+    if "\\t" in problem:
+        fix = "indent with spaces, not tabs"
+    return f"{file}:{line}: is not valid YAML ({problem}); {fix}"

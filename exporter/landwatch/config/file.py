@@ -1,0 +1,154 @@
+"""The keys of the config file."""
+
+import glob
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from landwatch.config import values
+from landwatch.config.document import Value, read_document
+from landwatch.config.settings import Budgets, Config, Job, RepoSettings
+from landwatch.model.catalog import CHECKS
+from landwatch.model.text import without_credentials
+from landwatch.model.times import parse_duration
+
+Reader = Callable[[Value], Any]
+
+
+def _scalar(parse: Callable[[str], Any]) -> Reader:
+    return lambda value: value.parsed(parse)
+
+
+def _texts(value: Value) -> tuple[str, ...]:
+    return tuple(item.text() for item in value.items())
+
+
+def _limits(value: Value) -> dict[str, float | None]:
+    return value.fields({name: _scalar(partial(values.parse_limit, name)) for name in CHECKS})
+
+
+def _labels(value: Value) -> dict[str, str]:
+    entries = value.entries()
+    for name, entry in entries.items():
+        try:
+            values.parse_label_name(name)
+        except ValueError as error:
+            entry.fail(str(error))
+    return {name: entry.text() for name, entry in entries.items()}
+
+
+def _job(value: Value) -> Job:
+    fields = value.fields(JOB_KEYS)
+    if "every" not in fields:
+        value.fail("needs `every`, such as `every: 24h`")
+    return Job(**fields)
+
+
+def _each(read: Reader) -> Reader:
+    return lambda value: {name: read(entry) for name, entry in value.entries().items()}
+
+
+JOB_KEYS: dict[str, Reader] = {
+    "every": _scalar(values.parse_period),
+    "grace": _scalar(parse_duration),
+    "lands": _texts,
+}
+BUDGET_KEYS: dict[str, Reader] = {
+    "deadline": _scalar(values.or_off(values.parse_period)),
+    "attempts": _scalar(values.or_off(values.parse_count)),
+    "files": _scalar(values.or_off(values.parse_count)),
+    "tokens": _scalar(values.or_off(values.parse_count)),
+    "cost": _scalar(values.or_off(values.parse_amount)),
+}
+SHARED_KEYS: dict[str, Reader] = {
+    "trunk": Value.text,
+    "fetch": _scalar(values.parse_switch),
+    "fetch_timeout": _scalar(values.parse_period),
+    "timeout": _scalar(values.parse_period),
+    "ignore_branches": _texts,
+    "ignore_paths": _texts,
+    "limits": _limits,
+    "labels": _labels,
+    "branch_labels": _each(_labels),
+    "pile_up": _scalar(values.or_off(values.parse_count)),
+    "escalate_after": _scalar(values.or_off(values.parse_period)),
+    "require_task": _scalar(values.parse_switch),
+    "budgets": lambda value: value.fields(BUDGET_KEYS),
+}
+REPO_KEYS: dict[str, Reader] = {
+    "path": Value.text,
+    "url": Value.text,
+    "name": Value.text,
+    "jobs": _each(_job),
+    **SHARED_KEYS,
+}
+TOP_KEYS: dict[str, Reader] = {
+    "interval": _scalar(values.parse_period),
+    "repos": Value.items,
+    "firstmate": _texts,
+    **SHARED_KEYS,
+}
+
+
+def is_glob(path: str) -> bool:
+    """A folder that is really named `app[1]` is not one."""
+    return glob.escape(path) != path and not os.path.lexists(path)
+
+
+def layered(base: RepoSettings, fields: dict[str, Any]) -> RepoSettings:
+    """Lay settings over others: mappings merge, lists add up, and the rest replace."""
+    merged = dict(fields)
+    for name, value in fields.items():
+        below = getattr(base, name)
+        if isinstance(below, Budgets):
+            merged[name] = Budgets(**asdict(below) | value)
+        elif isinstance(below, dict):
+            merged[name] = below | value
+        elif isinstance(below, tuple):
+            merged[name] = below + value
+    return replace(base, **merged)
+
+
+def read_config_file(file: Path, config: Config) -> Config:
+    """Return `config` with the file's settings in it."""
+
+    def read(root: Value) -> Config:
+        fields = root.fields(TOP_KEYS)
+        interval = fields.pop("interval", config.interval)
+        entries = fields.pop("repos", [])
+        homes = tuple(Path(_absolute(home, file)) for home in fields.pop("firstmate", ()))
+        defaults = layered(config.defaults, fields)
+        repos = _repos(entries, defaults, file)
+        return replace(
+            config, file=file, interval=interval, defaults=defaults, repos=repos, firstmate=homes
+        )
+
+    return read_document(file, read)
+
+
+def _repos(entries: list[Value], defaults: RepoSettings, file: Path) -> tuple[RepoSettings, ...]:
+    repos = []
+    taken: set[tuple[str, str]] = set()
+    for entry in entries:
+        fields = entry.fields(REPO_KEYS) if entry.is_mapping else {"path": entry.text()}
+        if ("path" in fields) == ("url" in fields):
+            entry.fail("needs either `path` or `url`, and only one of them")
+        if "path" in fields:
+            fields["path"] = _absolute(fields["path"], file)
+            if "name" in fields and is_glob(fields["path"]):
+                entry.fail("a glob cannot have a `name`; give that repository an entry of its own")
+        for key in sorted(fields.keys() & {"path", "url", "name"}):
+            shown = without_credentials(fields[key])
+            if (key, shown) in taken:
+                entry.fail(f"duplicate {key} {shown!r}; keep only one entry with it")
+            taken.add((key, shown))
+        repos.append(layered(defaults, fields))
+    return tuple(repos)
+
+
+def _absolute(path: str, file: Path) -> str:
+    return os.path.abspath(file.parent / os.path.expanduser(path))

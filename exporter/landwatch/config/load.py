@@ -1,0 +1,81 @@
+"""Puts flags, variables and the file together."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from landwatch.config import values
+from landwatch.config.document import known_name
+from landwatch.config.file import layered, read_config_file
+from landwatch.config.folders import default_config_file, default_state_dir
+from landwatch.config.settings import Config
+from landwatch.model.catalog import CHECKS
+from landwatch.model.errors import UsageError
+
+
+class Flags(Struct, frozen=True, kw_only=True):
+    """The command line as it was typed, kept so that a reload can apply it again."""
+
+    repos: tuple[str, ...] = ()
+    config_file: str | None = None
+    state_dir: str | None = None
+    interval: str | None = None
+    timeout: str | None = None
+    trunk: str | None = None
+    fetch: bool | None = None
+    limits: tuple[str, ...] = ()
+
+
+_OVERRIDES: dict[str, Callable[[str], Any]] = {
+    "interval": values.parse_period,
+    "timeout": values.parse_period,
+    "trunk": str,
+    "fetch": values.parse_switch,
+}
+
+
+def load_config(flags: Flags) -> Config:
+    state_dir = Path(flags.state_dir).absolute() if flags.state_dir else default_state_dir()
+    config = Config(state_dir=state_dir, only=flags.repos)
+    if chosen := flags.config_file or os.environ.get("LANDWATCH_CONFIG_FILE"):
+        config = read_config_file(Path(os.path.expanduser(chosen)).absolute(), config)
+    elif os.path.lexists(default := default_config_file()):
+        config = read_config_file(default, config)
+
+    overrides = _overrides(flags)
+    return replace(
+        config,
+        interval=overrides.pop("interval", config.interval),
+        defaults=layered(config.defaults, overrides),
+        repos=tuple(layered(repo, overrides) for repo in config.repos),
+    )
+
+
+def _overrides(flags: Flags) -> dict[str, Any]:
+    overrides: dict[str, Any] = {"limits": dict(map(_limit, flags.limits))}
+    for name, parse in _OVERRIDES.items():
+        origin, written = f"--{name}", getattr(flags, name)
+        if written is None:
+            origin = f"LANDWATCH_{name.upper()}"
+            written = os.environ.get(origin) or None
+        if written is not None:
+            try:
+                overrides[name] = parse(str(written))
+            except ValueError as error:
+                raise UsageError(f"{origin}: {error}") from error
+    return overrides
+
+
+def _limit(written: str) -> tuple[str, float | None]:
+    name, equals, limit = written.partition("=")
+    try:
+        if not equals:
+            raise ValueError("write CHECK=DURATION, such as unmerged_branch=30m")
+        check = known_name(name, CHECKS, "check")
+        return check, values.parse_limit(check, limit)
+    except ValueError as error:
+        raise UsageError(f"--limit {written}: {error}") from error

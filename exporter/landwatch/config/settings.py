@@ -1,0 +1,86 @@
+"""Settings once they have been read and checked."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from landwatch.model.catalog import CHECKS
+from landwatch.model.times import HOUR, MINUTE
+
+DEFAULT_LISTEN_ADDRESS = "127.0.0.1:10418"
+
+
+class Budgets(Struct, frozen=True, kw_only=True):
+    """The most that one task may take. Unset means no budget."""
+
+    deadline: float | None = None
+    attempts: int | None = None
+    files: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    every: float
+    grace: float = HOUR
+    lands: tuple[str, ...] = ()
+
+
+def _default_limits() -> dict[str, float | None]:
+    return {name: check.limit for name, check in CHECKS.items()}
+
+
+class RepoSettings(Struct, frozen=True, kw_only=True):
+    """One entry under `repos`, with the file's top-level settings filled in."""
+
+    path: str | None = None
+    """Absolute; may be a glob."""
+    url: str | None = None
+    name: str | None = None
+    trunk: str | None = None
+    fetch: bool = False
+    fetch_timeout: float = MINUTE
+    timeout: float = 2 * MINUTE
+    ignore_branches: tuple[str, ...] = ()
+    ignore_paths: tuple[str, ...] = ()
+    limits: dict[str, float | None] = field(default_factory=_default_limits)
+    """For every check; None when it is switched off."""
+    labels: dict[str, str] = {}
+    branch_labels: dict[str, dict[str, str]] = {}
+    pile_up: int | None = 3
+    escalate_after: float | None = 4 * HOUR
+    require_task: bool = False
+    budgets: Budgets = Budgets()
+    jobs: dict[str, Job] = {}
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """The checks that run."""
+        return tuple(
+            name
+            for name in CHECKS
+            if self.limits[name] is not None and (name != "unclaimed_work" or self.require_task)
+        )
+
+    def ignores_branch(self, branch: str) -> bool:
+        return any(fnmatchcase(branch, pattern) for pattern in self.ignore_branches)
+
+    def labels_for(self, branch: str | None) -> dict[str, str]:
+        labels = self.labels
+        for pattern, more in self.branch_labels.items():
+            if branch is not None and fnmatchcase(branch, pattern):
+                labels = labels | more
+        return labels
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    state_dir: Path
+    file: Path | None = None
+    interval: float = MINUTE
+    defaults: RepoSettings = field(default_factory=RepoSettings)
+    """For a repository that no entry names."""
+    repos: tuple[RepoSettings, ...] = ()
+    firstmate: tuple[Path, ...] = ()
+    only: tuple[str, ...] = ()
+    """Repositories named on the command line: when there are any, just these are scanned."""

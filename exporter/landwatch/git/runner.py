@@ -1,0 +1,237 @@
+"""Runs git with a clean environment, under a deadline, leaving no process behind."""
+
+import contextlib
+import os
+import re
+import select
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from typing import IO
+
+from msgspec import Struct
+
+from landwatch.model.errors import LandwatchError
+from landwatch.model.text import to_text, without_credentials
+from landwatch.model.times import format_duration
+
+OLDEST_GIT = (2, 39)
+MAX_OUTPUT_BYTES = 512 << 20
+_MAX_STDERR_BYTES = 1 << 20
+_CHUNK = 1 << 16
+
+# Any other GIT_* variable could point a command at another repository, or change its output.
+_INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_")
+_ALWAYS = {
+    "LC_ALL": "C",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_FLUSH": "0",
+}
+
+
+class GitError(LandwatchError):
+    """Git ran, and refused."""
+
+
+class OutOfTimeError(LandwatchError):
+    """Not a `GitError`, so that nothing mistakes it for an answer about one worktree or branch."""
+
+
+class Deadline:
+    """The time that one piece of work may take. Cancelling it kills the git that it is running."""
+
+    def __init__(self, seconds: float, parent: "Deadline | None" = None) -> None:
+        self.seconds = seconds
+        self._ends_at = time.monotonic() + seconds
+        self._parent = parent
+        self._processes: set[int] = parent._processes if parent else set()
+        self._lock: threading.Lock = parent._lock if parent else threading.Lock()
+
+    def remaining(self) -> float:
+        """Raises OutOfTimeError once there is none."""
+        left = self._ends_at - time.monotonic()
+        if self._parent:
+            left = min(left, self._parent.remaining())
+        if left <= 0:
+            raise OutOfTimeError(f"timed out after {format_duration(max(self.seconds, 1))}")
+        return left
+
+    def cancel(self) -> None:
+        self._ends_at = float("-inf")
+        with self._lock:
+            for group in self._processes:
+                _kill_group(group)
+
+    @contextlib.contextmanager
+    def guarding(self, process: "subprocess.Popen[bytes]") -> Iterator[None]:
+        with self._lock:
+            self._processes.add(process.pid)
+        try:
+            yield
+        finally:
+            # Before it is reaped, while its id cannot belong to anyone else.
+            with self._lock:
+                self._processes.discard(process.pid)
+
+
+class Output(Struct, frozen=True):
+    status: int
+    stdout: bytes
+    stderr: str
+    truncated: bool = False
+
+    @property
+    def complaint(self) -> str:
+        """What git said was wrong, on one line and without secrets."""
+        lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
+        causes = [line for line in lines if not line.startswith(("hint:", "warning:"))] or lines
+        said = "; ".join(re.sub(r"^(fatal|error): ", "", line) for line in causes[:2])
+        return without_credentials(said)[:500] or f"git exited with status {self.status}"
+
+
+class Git:
+    """Git with fixed leading arguments and variables."""
+
+    def __init__(
+        self, *prefix: str, env: Mapping[str, str] | None = None, deadline: Deadline | None = None
+    ) -> None:
+        self.deadline = deadline or Deadline(120)
+        self._prefix = prefix
+        self._env = clean_environment() if env is None else env
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
+        """In a watched repository. Only for plumbing that runs no program its config names."""
+        return cls("-C", os.fspath(path), deadline=deadline)
+
+    def using(self, *prefix: str, deadline: Deadline | None = None, **env: str) -> "Git":
+        return Git(
+            *self._prefix, *prefix, env={**self._env, **env}, deadline=deadline or self.deadline
+        )
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        output = self.attempt(*args, stdin=stdin)
+        if output.truncated:
+            raise GitError(f"git {args[0]} printed over {MAX_OUTPUT_BYTES >> 20} MiB")
+        if output.status != 0:
+            raise GitError(f"git {args[0]}: {output.complaint}")
+        return output.stdout
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return to_text(self.run(*args, stdin=stdin).removesuffix(b"\n"))
+
+    def attempt(self, *args: str, stdin: bytes = b"", max_bytes: int = MAX_OUTPUT_BYTES) -> Output:
+        """Run it, and leave the exit status to the caller."""
+        self.deadline.remaining()
+        try:
+            process = subprocess.Popen(
+                [_executable(self._env.get("PATH", os.defpath)), *self._prefix, *args],
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=self._env,
+                cwd="/",
+                bufsize=0,
+                start_new_session=True,  # no terminal to prompt on, and one group to kill
+            )
+        except OSError as error:
+            _found.clear()
+            raise LandwatchError(f"cannot start git: {error.strerror}") from error
+        with process, self.deadline.guarding(process):
+            finished = False
+            try:
+                stdout, stderr = _exchange(process, stdin, max_bytes, self.deadline)
+                finished = len(stdout) <= max_bytes
+            finally:
+                if not finished:
+                    _kill_group(process.pid)
+        self.deadline.remaining()
+        if finished and process.returncode < 0:
+            raise LandwatchError(f"git {args[0]} was killed by signal {-process.returncode}")
+        return Output(process.returncode, stdout, to_text(stderr), truncated=not finished)
+
+
+def clean_environment() -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_INHERITED) or not name.startswith(("GIT_", "LANDWATCH_"))
+    }
+    return inherited | _ALWAYS
+
+
+def git_version() -> str:
+    """Raises LandwatchError when git is missing or too old."""
+    said = Git(deadline=Deadline(30)).text("version")
+    found = re.search(r"(\d+)\.(\d+)(\.\d+)?", said)
+    if not found or (int(found[1]), int(found[2])) < OLDEST_GIT:
+        needed = ".".join(map(str, OLDEST_GIT))
+        raise LandwatchError(f"{said[:60]} is too old; install git {needed} or later")
+    return found[0]
+
+
+def lines(*items: str) -> bytes:
+    """Commit ids or ref names, as input to a command's `--stdin`."""
+    return "".join(f"{item}\n" for item in items).encode(errors="surrogateescape")
+
+
+_found: dict[str, str] = {}
+
+
+def _executable(search_path: str) -> str:
+    if found := _found.get(search_path) or shutil.which("git", path=search_path):
+        return _found.setdefault(search_path, os.path.abspath(found))
+    raise LandwatchError("git was not found on PATH; install git 2.39 or later")
+
+
+def _kill_group(group: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def _exchange(
+    process: "subprocess.Popen[bytes]", stdin: bytes, max_bytes: int, deadline: Deadline
+) -> tuple[bytes, bytes]:
+    """`Popen.communicate`, but it stops at a size, and does not sleep while git exits."""
+    assert process.stdout
+    assert process.stderr
+    stdout, stderr = bytearray(), bytearray()
+    sinks = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
+    unsent = memoryview(stdin)
+    poller = select.poll()
+    for descriptor in sinks:
+        poller.register(descriptor, select.POLLIN)
+    if process.stdin:
+        os.set_blocking(process.stdin.fileno(), False)
+        poller.register(process.stdin, select.POLLOUT)
+    while sinks and len(stdout) <= max_bytes:
+        for descriptor, _ in poller.poll(1000 * min(deadline.remaining(), 1)):
+            if descriptor not in sinks:
+                assert process.stdin
+                unsent = _send(process.stdin, unsent, poller)
+            elif chunk := os.read(descriptor, _CHUNK):
+                sinks[descriptor] += chunk
+                del stderr[_MAX_STDERR_BYTES:]
+            else:
+                poller.unregister(descriptor)
+                del sinks[descriptor]
+    return bytes(stdout), bytes(stderr)
+
+
+def _send(pipe: IO[bytes], unsent: memoryview, poller: "select.poll") -> memoryview:
+    try:
+        unsent = unsent[os.write(pipe.fileno(), unsent[:_CHUNK]) :]
+    except BrokenPipeError:
+        unsent = unsent[:0]
+    if not unsent:
+        poller.unregister(pipe)
+        pipe.close()
+    return unsent

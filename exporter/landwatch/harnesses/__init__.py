@@ -1,0 +1,1 @@
+"""Agent harnesses, each translated into ledger events."""

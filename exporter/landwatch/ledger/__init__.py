@@ -1,0 +1,1 @@
+"""What people and agents declared: tasks, job runs and closures."""

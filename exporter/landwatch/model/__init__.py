@@ -1,0 +1,1 @@
+"""Immutable facts, findings and reports. Nothing here does any I/O."""

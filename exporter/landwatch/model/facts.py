@@ -1,0 +1,155 @@
+"""What one scan saw in git. Strings are in the form `text.to_text` gives."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Fate(StrEnum):
+    LANDED = "landed"
+    EMPTY = "empty"
+    """It has commits but no net change, so nothing to land."""
+    UNLANDED = "unlanded"
+    UNKNOWN = "unknown"
+
+
+class Method(StrEnum):
+    """How a landing was proved."""
+
+    ANCESTOR = "ancestor"
+    SAME_FILES = "same_files"
+    CONTAINED = "contained"
+    SQUASHED = "squashed"
+    RESOLVED = "resolved"
+    IN_PARTS = "in_parts"
+    DESCENDANT = "descendant"
+
+
+class Landing(Struct, frozen=True, omit_defaults=True):
+    """Whether trunk has taken the work that leads up to one commit."""
+
+    fate: Fate
+    method: Method | None = None
+    proof: str | None = None
+    """The trunk commit that took it; unset for an ancestor of trunk."""
+    proof_at: float | None = None
+    witness: str | None = None
+    """For `Method.DESCENDANT`, the later commit whose landing took this one along."""
+    reason: str = ""
+    """For `Fate.UNKNOWN`, why there is no telling."""
+    base: str | None = None
+    """Where the part that has not landed starts."""
+    commits: int = 0
+    files: int = 0
+    fingerprint: str = ""
+    """Of the change itself, so it survives a rebase."""
+    first_at: float = 0
+    last_at: float = 0
+
+    @property
+    def pending(self) -> bool:
+        """What cannot be proved counts as not landed."""
+        return self.fate in (Fate.UNLANDED, Fate.UNKNOWN)
+
+
+class Holder(StrEnum):
+    """The strongest kind of ref that keeps a commit alive."""
+
+    REMOTE = "remote"
+    LOCAL = "local"
+    NOTHING = "nothing"
+
+
+class Tip(Struct, frozen=True):
+    """The newest commit of one line of work."""
+
+    commit: str
+    landing: Landing
+    holder: Holder = Holder.LOCAL
+
+
+class Dirt(Struct, frozen=True):
+    """A worktree's uncommitted changes."""
+
+    files: int
+    oldest_at: float
+    newest_at: float
+    fingerprint: str
+    capped: bool = False
+    """There are more than `files`, and the rest were not looked at."""
+    filtered: int = 0
+    """How many may only look changed, because landwatch does not run their clean filter."""
+
+
+class Operation(Struct, frozen=True):
+    """A rebase, merge, cherry-pick, revert or am in progress, or a left-over `index.lock`."""
+
+    name: str
+    last_step_at: float
+
+
+class Worktree(Struct, frozen=True, kw_only=True):
+    path: str
+    is_main: bool = False
+    head: str | None = None
+    branch: str | None = None
+    """During a rebase, the branch being rebased."""
+    detached: Tip | None = None
+    """Its HEAD, when that is on no branch."""
+    dirt: Dirt | None = None
+    operation: Operation | None = None
+    broken: str | None = None
+    """Why it could not be read."""
+    lock_reason: str | None = None
+    created_at: float = 0
+    has_committed: bool = False
+
+
+class Stash(Struct, frozen=True):
+    commit: str
+    created_at: float
+    message: str
+
+
+class Unpushed(Struct, frozen=True):
+    """Commits of local trunk that its remote lacks."""
+
+    tip: str
+    commits: int
+    oldest_at: float
+    oldest_authored_at: float
+
+
+class Remote(Struct, frozen=True):
+    name: str
+    seen_at: float | None
+    """When the view of it was last brought up to date."""
+    fresh: bool = False
+    """This scan fetched it."""
+    has_trunk: bool = True
+
+
+class Former(Struct, frozen=True):
+    """Work whose branch or worktree is gone."""
+
+    subject: str
+    tip: Tip
+    is_branch: bool
+
+
+class GitFacts(Struct, frozen=True, kw_only=True):
+    path: str
+    """Where git commands about this repository can be run."""
+    trunk: str
+    trunk_tips: tuple[str, ...] = ()
+    """Local trunk and the remote's."""
+    remote_trunk_tip: str | None = None
+    branches: dict[str, Tip] = {}
+    """Every local branch but trunk and the ignored ones."""
+    worktrees: tuple[Worktree, ...] = ()
+    former: tuple[Former, ...] = ()
+    witnesses: tuple[str, ...] = ()
+    """Commits whose landing does or would prove an earlier one's."""
+    stashes: tuple[Stash, ...] = ()
+    unpushed: Unpushed | None = None
+    remote: Remote | None = None

@@ -1,0 +1,149 @@
+"""What scans concluded. Ages are worked out when a report is read, so they never freeze."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from landwatch.model.catalog import CHECKS, Severity
+from landwatch.model.declared import DeclaredSummary
+
+
+class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One subject that a check is timing. A repository has one per check and subject."""
+
+    check: str
+    subject: str
+    since: float
+    limit: float
+    detail: str
+    command: str = ""
+    """What to run next, quoted for a shell."""
+    fingerprint: str = ""
+    """Of the content. A closure holds only while this stays the same."""
+    branch: str | None = None
+    worktree: str | None = None
+    labels: dict[str, str] = {}
+    """From the config: the repository's, then those of the branch's patterns."""
+
+    @property
+    def severity(self) -> Severity:
+        return CHECKS[self.check].severity
+
+    @property
+    def work(self) -> str:
+        """The piece of work: the same for a branch and for the worktree it is checked out in."""
+        return self.branch or self.worktree or self.subject
+
+    def age(self, now: float) -> float:
+        return max(now - self.since, 0.0)
+
+    def is_late(self, now: float) -> bool:
+        return self.age(now) > self.limit or self.limit == 0
+
+
+def by_urgency(findings: Iterable[Finding], now: float) -> list[Finding]:
+    """Late first, then newest."""
+    return sorted(findings, key=lambda f: (not f.is_late(now), -f.since, f.subject, f.check))
+
+
+class Closure(Struct, frozen=True, kw_only=True):
+    """Someone's decision to stop reporting a finding as it then stood."""
+
+    id: str
+    time: float
+    check: str
+    subject: str
+    fingerprint: str
+    reason: str
+    by: str
+    until: float | None = None
+
+
+class ClosedFinding(Struct, frozen=True):
+    finding: Finding
+    closure: Closure
+
+
+class FetchStatus(Struct, frozen=True):
+    succeeded_at: float | None
+    error: str | None
+
+
+class WorktreeUsage(Struct, frozen=True, kw_only=True):
+    """A linked worktree's place on disk, which is measured less often than a scan runs."""
+
+    path: str
+    branch: str | None
+    reclaimable: bool
+    """It is clean, unlocked, and all of its work is proved landed."""
+    size: int | None = None
+    ignored: tuple[str, ...] = ()
+    """Ignored files and folders that removing it would delete. Listed only if reclaimable."""
+    command: str = ""
+
+
+class RepoReport(Struct, frozen=True, kw_only=True):
+    """The latest attempt on one repository. A failed one carries the last completed one's data."""
+
+    name: str
+    path: str
+    """Its main checkout, bare folder or URL."""
+    trunk: str | None = None
+    ok: bool = False
+    error: str | None = None
+    scanned_at: float | None = None
+    """When a scan last completed."""
+    attempted_at: float | None = None
+    """When this process last finished trying; unset while its first scan is pending."""
+    duration: float = 0
+    checks: tuple[str, ...] = ()
+    """Those that ran. The rest are switched off."""
+    findings: tuple[Finding, ...] = ()
+    covered: tuple[Finding, ...] = ()
+    """Findings that a late task finding stands in for."""
+    closed: tuple[ClosedFinding, ...] = ()
+    worktrees: tuple[WorktreeUsage, ...] = ()
+    declared: DeclaredSummary = DeclaredSummary()
+    fetch: FetchStatus | None = None
+    caps: dict[str, str] = {}
+    """Each cap that the scan ran into, with a sentence on what was left out."""
+    skipped_ledger_lines: int = 0
+    labels: dict[str, str] = {}
+    pile_up: int | None = None
+    escalate_after: float | None = None
+
+    def late(self, now: float) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_late(now)]
+
+
+class SelfTest(Struct, frozen=True):
+    finished_at: float
+    passed: dict[str, bool]
+    """For each check, whether it found the fault planted for it."""
+    error: str | None = None
+
+
+class ScanRecord(Struct, frozen=True, kw_only=True):
+    """One line of history."""
+
+    repo: str
+    time: float
+    duration: float
+    interval: float | None
+    """How soon the next scan was due; unset for a single `landwatch scan`."""
+    error: str | None
+    findings: dict[str, int]
+    """For each check that ran, zero included."""
+    late: dict[str, int]
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    repos: tuple[RepoReport, ...]
+    interval: float
+    git_version: str
+    self_test: SelfTest | None = None
+    state_error: str | None = None
+    """Why the state folder cannot be trusted to remember."""
+    config_error: str | None = None
+    """Why the last reload was refused."""
+    config_loaded_at: float = 0

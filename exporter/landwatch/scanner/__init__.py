@@ -1,0 +1,1 @@
+"""Gathers facts, runs the checks, keeps the schedule and tests itself."""

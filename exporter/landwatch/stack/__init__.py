@@ -1,0 +1,1 @@
+"""Renders and runs Prometheus, Alertmanager and the relay."""

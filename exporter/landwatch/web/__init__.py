@@ -1,0 +1,1 @@
+"""The metrics collector, HTTP routes and status page."""

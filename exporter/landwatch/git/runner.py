@@ -35,6 +35,12 @@ _ALWAYS = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_FLUSH": "0",
 }
+NO_USER_CONFIG = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+}
 
 
 class GitError(LandwatchError):

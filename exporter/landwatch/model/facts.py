@@ -36,7 +36,7 @@ class Landing(Struct, frozen=True, omit_defaults=True):
     witness: str | None = None
     """For `Method.DESCENDANT`, the later commit whose landing took this one along."""
     reason: str = ""
-    """For `Fate.UNKNOWN`, why there is no telling."""
+    """Why it could not be compared with trunk, if it could not."""
     base: str | None = None
     """Where the part that has not landed starts."""
     commits: int = 0
@@ -45,6 +45,8 @@ class Landing(Struct, frozen=True, omit_defaults=True):
     """Of the change itself, so it survives a rebase."""
     first_at: float = 0
     last_at: float = 0
+    earlier: str | None = None
+    """The commit below any empty commits and merges from trunk at the tip."""
 
     @property
     def pending(self) -> bool:
@@ -65,6 +67,8 @@ class Tip(Struct, frozen=True):
 
     commit: str
     landing: Landing
+    changed_at: float
+    """When its change last became different; 0 if that is not known."""
     holder: Holder = Holder.LOCAL
 
 

@@ -1,0 +1,82 @@
+"""Which files differ between two trees, asked in batches and remembered."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from landwatch.git.runner import Git, GitError, lines
+
+ABSENT = "000000"
+_BATCH = 2000
+_MAX_REMEMBERED_BYTES = 24 << 20
+_DIFF = re.compile(r"([0-9a-f]+) ([0-9a-f]+)\n((?::[^\0]*\0[^\0]*\0)*)")
+_CHANGE = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0")
+_RENAME = re.compile(r":[^\0]* R\d+\0([^\0]*)\0([^\0]*)\0")
+
+TreePair = tuple[str, str]
+
+
+class Change(Struct, frozen=True, gc=False):
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+    @property
+    def edits_lines(self) -> bool:
+        """It is a plain file before and after, with other content."""
+        plain = self.old_mode.startswith("100") and self.new_mode.startswith("100")
+        return plain and self.old_blob != self.new_blob
+
+    def ends_like(self, other: "Change | None") -> bool:
+        return other is not None and (self.new_blob, self.new_mode) == (
+            other.new_blob,
+            other.new_mode,
+        )
+
+
+Changes = dict[str, Change]
+
+
+class TreeDiffs:
+    """Kept between scans, as git's own compact text."""
+
+    def __init__(self) -> None:
+        self._raw: dict[TreePair, str] = {}
+        self._bytes = 0
+
+    def load(self, git: Git, pairs: Iterable[TreePair]) -> None:
+        wanted = [pair for pair in dict.fromkeys(pairs) if pair not in self._raw]
+        for start in range(0, len(wanted), _BATCH):
+            for old, new, raw in _DIFF.findall(_diff(git, wanted[start : start + _BATCH])):
+                self._raw[old, new] = raw
+                self._bytes += len(raw) + 300
+        # Git skips a pair that it cannot read, and exits 0.
+        if any(pair not in self._raw for pair in wanted):
+            raise GitError("git diff-tree: a tree is missing")
+
+    def __getitem__(self, pair: TreePair) -> Changes:
+        return {
+            path: Change(old_mode, new_mode, old_blob, new_blob)
+            for old_mode, new_mode, old_blob, new_blob, path in _CHANGE.findall(self._raw[pair])
+        }
+
+    def trim(self) -> None:
+        if self._bytes > _MAX_REMEMBERED_BYTES:
+            self._raw, self._bytes = {}, 0
+
+
+def renames(git: Git, pairs: list[TreePair]) -> Iterator[tuple[str, str]]:
+    """Old and new path of each file that was moved."""
+    yield from _RENAME.findall(_diff(git, pairs, "--find-renames", "-l5000", "--diff-filter=R"))
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _diff(git: Git, pairs: list[TreePair], *options: str) -> str:
+    stdin = lines(*(f"{old} {new}" for old, new in pairs))
+    output = git.run("diff-tree", "--stdin", "-r", "-z", "--raw", *options, stdin=stdin)
+    return output.decode(errors="surrogateescape")

@@ -1,0 +1,106 @@
+"""Which lines differ between two versions of a file, asked in batches and remembered."""
+
+import hashlib
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from landwatch.git.landing.changes import Change, Changes
+from landwatch.git.private import PrivateRepo
+from landwatch.model.caps import MAX_COMPARED_BYTES
+
+_BATCH_BYTES = 64 << 20
+_MAX_REMEMBERED_LINES = 1_000_000
+_FILE_HEADER = re.compile(rb"^diff --git a/(\d+) b/\d+\n.*\n(?:--- .*\n\+\+\+ .*\n)?", re.MULTILINE)
+_ADDED = re.compile(rb"^\+(.*(?:\n\\)?)", re.MULTILINE)
+_REMOVED = re.compile(rb"^-(.*(?:\n\\)?)", re.MULTILINE)
+
+BlobPair = tuple[str, str]
+
+
+class Edit(Struct, frozen=True):
+    """Lines added and removed, wherever in the file. White space counts."""
+
+    digest: bytes
+    signs: "array[int]"
+    """The hash of each added line, and the complement of each removed line's."""
+
+    def net(self) -> set[int]:
+        """Those that do not merely move, so any diff of the same change shows them too."""
+        count = Counter(self.signs)
+        return {sign for sign, times in count.items() if times > count[~sign]}
+
+
+class LineEdits:
+    """Kept between scans. A file that is binary, too large or not there has no `Edit`."""
+
+    def __init__(self) -> None:
+        self._edits: dict[BlobPair, Edit | None] = {}
+        self._lines = 0
+
+    def load(self, repo: PrivateRepo, changes: Iterable[Change]) -> None:
+        pairs = dict.fromkeys((c.old_blob, c.new_blob) for c in changes if c.edits_lines)
+        wanted = [pair for pair in pairs if pair not in self._edits]
+        sizes = repo.sizes({blob for pair in wanted for blob in pair}, "blob")
+        for batch in _batches(wanted, sizes):
+            for pair, edit in _compare(repo, batch):
+                self._edits[pair] = edit
+                self._lines += 50 + (len(edit.signs) if edit else 0)
+
+    def get(self, change: Change) -> Edit | None:
+        return self._edits.get((change.old_blob, change.new_blob)) if change.edits_lines else None
+
+    def fingerprint(self, changes: Changes) -> str:
+        """The same for a change before and after a rebase."""
+        digest = hashlib.sha256()
+        for path, change in sorted(changes.items()):
+            edit = self.get(change)
+            mode = change.new_mode if change.new_mode != change.old_mode else ""
+            digest.update(f"{path}\0{mode}\0".encode(errors="surrogateescape"))
+            if change.old_blob != change.new_blob:
+                digest.update(edit.digest if edit else change.new_blob.encode())
+        return digest.hexdigest()[:24]
+
+    def trim(self) -> None:
+        if self._lines > _MAX_REMEMBERED_LINES:
+            self._edits, self._lines = {}, 0
+
+
+def _batches(pairs: list[BlobPair], sizes: dict[str, int]) -> Iterator[list[BlobPair]]:
+    batch: list[BlobPair] = []
+    total = 0
+    for pair in pairs:
+        if all(sizes.get(blob, MAX_COMPARED_BYTES + 1) <= MAX_COMPARED_BYTES for blob in pair):
+            batch.append(pair)
+            total += sizes[pair[0]] + sizes[pair[1]]
+        if total > _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _compare(repo: PrivateRepo, pairs: list[BlobPair]) -> Iterator[tuple[BlobPair, Edit | None]]:
+    # Two made-up trees, with a numbered file per pair, let one process diff them all.
+    old, new = (
+        repo.write(
+            "tree",
+            b"".join(
+                b"100644 %08d\0%s" % (number, bytes.fromhex(pair[side]))
+                for number, pair in enumerate(pairs)
+            ),
+        )
+        for side in (0, 1)
+    )
+    parts = _FILE_HEADER.split(repo.git.run("diff-tree", "--patch", "--unified=0", old, new))
+    for number, patch in zip(parts[1::2], parts[2::2], strict=True):
+        yield pairs[int(number)], _edit(patch) if patch.startswith(b"@@") else None
+
+
+def _edit(patch: bytes) -> Edit:
+    added, removed = sorted(_ADDED.findall(patch)), sorted(_REMOVED.findall(patch))
+    digest = hashlib.sha256(b"\n+".join([b"", *added]) + b"\n-".join([b"", *removed])).digest()
+    return Edit(digest, array("q", [*map(hash, added), *(~hash(line) for line in removed)]))

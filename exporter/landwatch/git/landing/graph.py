@@ -1,0 +1,132 @@
+"""The commits of branches, and the part of trunk that came after they forked."""
+
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+
+from msgspec import Struct
+
+from landwatch.git.runner import Git, lines
+
+_FORMAT = ("--no-commit-header", "--format=%m %H %T %ct %at %P")
+_NEVER = 1 << 62
+
+
+class Commit(Struct, frozen=True, gc=False):
+    id: str
+    tree: str
+    committed_at: int
+    authored_at: int
+    parents: tuple[str, ...]
+
+
+def walk(
+    git: Git, tips: Iterable[str], hidden: Iterable[str]
+) -> tuple[dict[str, Commit], dict[str, Commit]]:
+    """Return the commits that only `tips` reach, children first, and their hidden parents."""
+    revisions = lines(*tips, *(f"^{commit}" for commit in hidden))
+    listing = git.text(
+        "rev-list", "--topo-order", "--boundary", *_FORMAT, "--stdin", stdin=revisions
+    )
+    own: dict[str, Commit] = {}
+    boundary: dict[str, Commit] = {}
+    for line in listing.splitlines():
+        # A commit with a garbled date leaves that field empty.
+        mark, name, tree, committed, authored, *parents = line.split(" ")
+        commit = Commit(
+            name, tree, int(committed or 0), int(authored or 0), tuple(filter(None, parents))
+        )
+        (boundary if mark == "-" else own)[name] = commit
+    return own, boundary
+
+
+def reachable(commits: dict[str, Commit], tip: str) -> tuple[dict[str, Commit], list[str]]:
+    """Return those of `commits` that the tip reaches, and the other commits they rest on."""
+    found: dict[str, Commit] = {}
+    forks: dict[str, None] = {}
+    waiting = [tip]
+    while waiting:
+        name = waiting.pop()
+        if name not in commits:
+            forks[name] = None
+        elif name not in found:
+            found[name] = commits[name]
+            waiting += commits[name].parents
+    return found, list(forks)
+
+
+class TrunkGraph:
+    """Trunk from its tips back to the oldest fork, ordered as trunk took its commits in.
+
+    Ancestry is answered from two numbers per commit, both places on the first-parent line (the
+    spine): where it entered, and where it forked off.
+    """
+
+    def __init__(self, git: Git, tips: Collection[str], forks: Collection[Commit]) -> None:
+        self.commits, self._below = _walk_back_to(git, tips, forks)
+        spine = []
+        name = next(iter(self.commits), "")
+        while commit := self.commits.get(name):
+            spine.append(name)
+            name = commit.parents[0] if commit.parents else ""
+        self._spine = {name: place for place, name in enumerate(reversed(spine))}
+
+        self._entered = dict(self._spine)
+        for name, commit in self.commits.items():
+            entered = self._entered.setdefault(name, _NEVER)
+            for parent in commit.parents:
+                self._entered[parent] = min(self._entered.get(parent, _NEVER), entered)
+        self._forked = dict(self._spine)
+        for name, commit in reversed(self.commits.items()):
+            if name not in self._spine:
+                forked = (self._forked.get(parent, -1) for parent in commit.parents)
+                self._forked[name] = max(forked, default=-1)
+
+        self.ordered = sorted(reversed(self.commits.values()), key=lambda c: self._entered[c.id])
+        self.position = {commit.id: place for place, commit in enumerate(self.ordered)}
+
+    def on_spine(self, commit: str) -> bool:
+        """If so, its ancestors are exactly the commits that are ordered before it."""
+        return commit in self._spine
+
+    def parent_tree(self, commit: Commit) -> str | None:
+        if not commit.parents:
+            return None
+        return (self.commits.get(commit.parents[0]) or self._below[commit.parents[0]]).tree
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """A commit is its own ancestor."""
+        if older == newer or self._entered[older] <= self._forked[newer]:
+            return True
+        if older in self._spine or newer in self._spine:
+            return False
+        waiting, seen = [newer], {newer}
+        while waiting:
+            for parent in self.commits[waiting.pop()].parents:
+                if parent == older:
+                    return True
+                later = self.position.get(parent, -1) > self.position[older]
+                if later and parent not in seen and parent not in self._spine:
+                    seen.add(parent)
+                    waiting.append(parent)
+        return False
+
+    def newest(self, forks: Iterable[str]) -> tuple[str, ...]:
+        """The merge bases: those forks that are no ancestor of another."""
+        bases: list[str] = []
+        for fork in sorted(forks, key=self.position.__getitem__, reverse=True):
+            if not any(self.is_ancestor(fork, base) for base in bases):
+                bases.append(fork)
+        return tuple(bases)
+
+
+def _walk_back_to(
+    git: Git, tips: Collection[str], forks: Collection[Commit]
+) -> tuple[dict[str, Commit], dict[str, Commit]]:
+    # Dates only suggest which fork is the oldest, so check that the walk reached them all.
+    for _ in range(3):
+        oldest = min(forks, key=attrgetter("committed_at"))
+        commits, below = walk(git, tips, oldest.parents)
+        forks = [fork for fork in forks if fork.id not in commits]
+        if not forks:
+            return commits, below
+    return walk(git, tips, ())

@@ -1,0 +1,84 @@
+"""Three-way merges of trees, many to a process."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from landwatch.git.private import PrivateRepo
+from landwatch.git.runner import GitError, lines
+
+_RESULT = re.compile(r"([01])\0([0-9a-f]+)\0((?:[^\0]+\0)*)\0")
+_CONFLICT = re.compile(
+    rb"^<{7} [0-9a-f]{40,}.*?^>{7} [0-9a-f]{40,}[^\n]*\n", re.MULTILINE | re.DOTALL
+)
+
+
+class Merge(NamedTuple):
+    base: str
+    ours: str
+    theirs: str
+
+
+class Merged(Struct, frozen=True):
+    clean: bool
+    tree: str
+    conflicts: frozenset[str]
+
+    def gives(self, tree: str) -> bool:
+        return self.clean and self.tree == tree
+
+
+def merge_all(repo: PrivateRepo, merges: Iterable[Merge]) -> dict[Merge, Merged]:
+    wanted = list(dict.fromkeys(merges))
+    if not wanted:
+        return {}
+    # Git 2.39 cannot be told the merge base, so each merge gets a three-commit history of its own.
+    requests = []
+    for merge in wanted:
+        base = _commit(repo, merge.base)
+        requests.append(f"{_commit(repo, merge.ours, base)} {_commit(repo, merge.theirs, base)}")
+    options = ("--stdin", "--name-only", "--no-messages")
+    output = repo.git.run("merge-tree", *options, stdin=lines(*requests))
+    results = _RESULT.findall(output.decode(errors="surrogateescape"))
+    if len(results) != len(wanted):
+        raise GitError("git merge-tree: its answer was cut short")
+    return {
+        merge: Merged(clean == "1", tree, frozenset(paths.split("\0")[:-1]))
+        for merge, (clean, tree, paths) in zip(wanted, results, strict=True)
+    }
+
+
+def common_tree(repo: PrivateRepo, bases: tuple[str, ...]) -> str:
+    """The tree that git would use as the merge base, when there are several."""
+    merged, tree = bases[0], ""
+    for base in bases[1:]:
+        options = ("--write-tree", "--allow-unrelated-histories")
+        output = repo.git.attempt("merge-tree", *options, merged, base)
+        if output.status not in (0, 1) or not output.stdout:
+            raise GitError(f"git merge-tree: {output.complaint}")
+        tree = output.stdout.split(b"\n", 1)[0].decode()
+        merged = _commit(repo, tree, merged, base)
+    return tree
+
+
+def resolves(conflicted: bytes, resolved: bytes) -> bool:
+    """Whether the two versions of a file differ only inside the first one's conflicts."""
+    first, *rest = _CONFLICT.split(conflicted)
+    if not rest or not resolved.startswith(first):
+        return False
+    *middle, last = rest
+    place = len(first)
+    for part in middle:
+        if (found := resolved.find(part, place)) < 0:
+            return False
+        place = found + len(part)
+    return resolved[place:].endswith(last)
+
+
+def _commit(repo: PrivateRepo, tree: str, *parents: str) -> str:
+    header = "".join([f"tree {tree}\n", *(f"parent {parent}\n" for parent in parents)])
+    return repo.write(
+        "commit", f"{header}author a <a> 1 +0000\ncommitter a <a> 1 +0000\n\n".encode()
+    )

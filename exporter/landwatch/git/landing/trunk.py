@@ -1,0 +1,111 @@
+"""What trunk did to the files that branches change."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+
+from msgspec import Struct
+
+from landwatch.git.landing.changes import ABSENT, Change, TreeDiffs, TreePair, file_name, renames
+from landwatch.git.landing.graph import TrunkGraph
+from landwatch.git.private import PrivateRepo
+from landwatch.git.runner import GitError
+
+_MAX_MOVES = 5
+_position = attrgetter("position")
+
+
+class Touch(Struct, frozen=True, gc=False):
+    """One trunk commit's change to one path."""
+
+    position: int
+    path: str
+    change: Change
+
+
+class TrunkChanges:
+    """Indexes only files with certain names, since trunk may have changed millions."""
+
+    def __init__(
+        self, repo: PrivateRepo, graph: TrunkGraph, diffs: TreeDiffs, paths: Iterable[str]
+    ) -> None:
+        self._repo = repo
+        self._graph = graph
+        self._diffs = diffs
+        self._pairs: list[TreePair] = [
+            (graph.parent_tree(commit) or repo.empty_tree, commit.tree) for commit in graph.ordered
+        ]
+        self._names: set[str] = set()
+        self._by_path: dict[str, list[Touch]] = defaultdict(list)
+        self._added_by_name: dict[str, set[str]] = defaultdict(set)
+        self._moves: dict[str, set[str]] = defaultdict(set)
+        diffs.load(repo.git, self._pairs)
+        self._follow(set(paths))
+
+    def touches(self, path: str, change: Change, bases: tuple[str, ...]) -> list[Touch]:
+        """Trunk's changes since the bases to this file, under any name it came to have."""
+        found = self._since(path, bases)
+        if change.old_mode == ABSENT and not found:
+            # Trunk may have moved the folder that the branch added the file to.
+            others = self._added_by_name.get(file_name(path), ())
+            found = [touch for other in others for touch in self._since(other, bases)]
+            found = [touch for touch in found if touch.change.new_blob == change.new_blob]
+            return sorted(found, key=_position)
+        if path in self._moves:
+            found += (
+                t for other in self.names_of(path) - {path} for t in self._since(other, bases)
+            )
+            found.sort(key=_position)
+        return found
+
+    def names_of(self, path: str) -> set[str]:
+        names = {path}
+        for _ in range(_MAX_MOVES if path in self._moves else 0):
+            names |= {new for name in names for new in self._moves.get(name, ())}
+        return names
+
+    def _since(self, path: str, bases: tuple[str, ...]) -> list[Touch]:
+        touches = self._by_path.get(path, [])
+        graph = self._graph
+        for base in bases:
+            split = bisect_right(touches, graph.position[base], key=_position)
+            earlier = () if graph.on_spine(base) else touches[:split]
+            beside = [
+                t for t in earlier if not graph.is_ancestor(graph.ordered[t.position].id, base)
+            ]
+            touches = beside + touches[split:]
+        return touches
+
+    def _follow(self, paths: set[str]) -> None:
+        followed: set[str] = set()
+        for _ in range(_MAX_MOVES + 1):
+            self._index({file_name(path) for path in paths} - self._names)
+            followed |= paths
+            self._find_moves(paths)
+            paths = {new for path in paths for new in self._moves.get(path, ())} - followed
+
+    def _index(self, names: set[str]) -> None:
+        self._names |= names
+        for position, pair in enumerate(self._pairs if names else ()):
+            for path, change in self._diffs[pair].items():
+                if (name := file_name(path)) in names:
+                    self._by_path[path].append(Touch(position, path, change))
+                    if change.old_mode == ABSENT:
+                        self._added_by_name[name].add(path)
+
+    def _find_moves(self, paths: Collection[str]) -> None:
+        deletions = {
+            touch.position
+            for path in paths
+            for touch in self._by_path.get(path, ())
+            if touch.change.new_mode == ABSENT
+        }
+        if not deletions:
+            return
+        try:
+            moves = list(renames(self._repo.git, [self._pairs[place] for place in deletions]))
+        except GitError:
+            return  # A partial clone lacks the content. Without the moves, less is proved.
+        for old, new in moves:
+            self._moves[old].add(new)

@@ -1,0 +1,1 @@
+"""Carries Alertmanager's webhook to the chat bots and commands that it cannot reach itself."""

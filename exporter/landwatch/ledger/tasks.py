@@ -1,0 +1,146 @@
+"""Folds task events into tasks. Repeating an event changes nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from landwatch.ledger.events import Event
+from landwatch.model.declared import Attempt, Claim, Origin, Task
+
+MAX_NOTE_LENGTH = 300
+
+_SETTINGS = (
+    "expect_file",
+    "change_optional",
+    "deadline_seconds",
+    "max_attempts",
+    "max_files",
+    "max_tokens",
+    "max_cost",
+)
+_CLAIMS: dict[str, Claim] = {
+    "task.started": "running",
+    "task.resumed": "running",
+    "task.paused": "paused",
+    "task.blocked": "blocked",
+    "task.failed": "failed",
+    "task.done": "done",
+}
+_ENDED = ("done", "failed")
+
+
+class TaskFold:
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.tasks: dict[str, Task] = {}
+        self.revision = 0
+        self._revisions: dict[str, int] = {}
+        self._on_branch: dict[str, list[Task]] = {}
+        self._in_worktree: dict[str, list[Task]] = {}
+        for event in events:
+            self.apply(event)
+
+    def changed_since(self, revision: int) -> Iterator[str]:
+        """The ids of tasks that got an event, at a cost that depends only on their number."""
+        for name, changed in reversed(self._revisions.items()):
+            if changed <= revision:
+                return
+            yield name
+
+    def apply(self, event: Event) -> None:
+        name, at = event.task, event.at
+        assert name
+        task = self.tasks.get(name)
+        starts = event.type == "task.started"
+        if task is None:
+            if event.type == "task.updated":
+                return
+            task = self.tasks[name] = Task(
+                id=name,
+                origin=_origin(event),
+                attempts=(Attempt(at),),
+                claimed_at=at,
+                updated_at=at,
+            )
+        elif starts and task.claim in _ENDED:
+            self._retry(task, event)
+        self._place(task, event)
+        _take_claim(task, event)
+        _take_usage(task, event)
+        if starts or event.type == "task.updated" or event.expect_file or event.change_optional:
+            for setting in _SETTINGS:
+                if (value := getattr(event, setting)) is not None:
+                    setattr(task, setting, value)
+        task.updated_at = at
+        self.revision += 1
+        self._revisions.pop(name, None)
+        self._revisions[name] = self.revision
+
+    def _retry(self, task: Task, event: Event) -> None:
+        if task.claim == "done" or task.superseded:
+            task.origin = _origin(event)
+        task.attempts += (Attempt(event.at),)
+        task.commit, task.superseded = None, False
+        self._take_over(task)
+
+    def _place(self, task: Task, event: Event) -> None:
+        branch = (event.branch or "").removeprefix("refs/heads/") or task.branch
+        worktree = (event.worktree or "").rstrip("/") or task.worktree
+        if (branch, worktree) == (task.branch, task.worktree):
+            return
+        # A base describes one place. Learning a worktree's branch, or the reverse, is no move.
+        moved = task.branch not in (None, branch) or task.worktree not in (None, worktree)
+        if moved or not (task.branch or task.worktree):
+            task.origin = replace(task.origin, base=event.base, reused=False)
+        task.branch, task.worktree = branch, worktree
+        self._take_over(task)
+
+    def _take_over(self, task: Task) -> None:
+        for holders, place in ((self._on_branch, task.branch), (self._in_worktree, task.worktree)):
+            if place is None:
+                continue
+            sharing = [task]
+            for other in holders.get(place, ()):
+                if other is task or place not in (other.branch, other.worktree):
+                    continue
+                if other.claim not in _ENDED or other.claimed_at > task.attempts[-1].started_at:
+                    sharing.append(other)
+                elif place == other.branch or not other.branch:
+                    other.superseded = True
+                    if other.claim == "done":
+                        task.origin = replace(task.origin, reused=True)
+                else:
+                    other.worktree = None  # Its branch outlives its slot in a pool.
+            holders[place] = sharing
+
+
+def _origin(event: Event) -> Origin:
+    return Origin(event.at, event.base, event.trunk or ())
+
+
+def _take_claim(task: Task, event: Event) -> None:
+    claim = _CLAIMS.get(event.type)
+    if event.type == "task.progress" and task.claim not in _ENDED:
+        claim = "running"
+    if claim is None:
+        return
+    if claim != task.claim:
+        task.claim, task.claimed_at, task.note, task.commit = claim, event.at, "", None
+    if event.note:
+        task.note = event.note[:MAX_NOTE_LENGTH]
+    if claim == "done" and event.commit:
+        task.commit = event.commit
+    if claim == "failed" and (signature := event.signature or event.note):
+        latest = replace(task.attempts[-1], signature=signature[:MAX_NOTE_LENGTH])
+        task.attempts = (*task.attempts[:-1], latest)
+
+
+def _take_usage(task: Task, event: Event) -> None:
+    """Tokens and cost are an attempt's running totals, so that a repeated report adds nothing."""
+    if event.tokens is None and event.cost is None:
+        return
+    latest = task.attempts[-1]
+    if event.tokens is not None:
+        latest = replace(latest, tokens=max(event.tokens, latest.tokens or 0))
+    if event.cost is not None:
+        latest = replace(latest, cost=max(event.cost, latest.cost or 0))
+    task.attempts = (*task.attempts[:-1], latest)

@@ -12,6 +12,7 @@ MAX_NOTE_LENGTH = 300
 _SETTINGS = (
     "expect_file",
     "change_optional",
+    "standing",
     "deadline_seconds",
     "max_attempts",
     "max_files",
@@ -50,7 +51,6 @@ class TaskFold:
         name, at = event.task, event.at
         assert name
         task = self.tasks.get(name)
-        starts = event.type == "task.started"
         if task is None:
             if event.type == "task.updated":
                 return
@@ -61,15 +61,14 @@ class TaskFold:
                 claimed_at=at,
                 updated_at=at,
             )
-        elif starts and task.claim in _ENDED:
+        elif event.type == "task.started" and _is_over(task):
             self._retry(task, event)
         self._place(task, event)
         _take_claim(task, event)
         _take_usage(task, event)
-        if starts or event.type == "task.updated" or event.expect_file or event.change_optional:
-            for setting in _SETTINGS:
-                if (value := getattr(event, setting)) is not None:
-                    setattr(task, setting, value)
+        for setting in _SETTINGS:
+            if (value := getattr(event, setting)) is not None:
+                setattr(task, setting, value)
         task.updated_at = at
         self.revision += 1
         self._revisions.pop(name, None)
@@ -111,6 +110,11 @@ class TaskFold:
                 else:
                     other.worktree = None  # Its branch outlives its slot in a pool.
             holders[place] = sharing
+
+
+def _is_over(task: Task) -> bool:
+    """An agent that need not change anything is only being resumed when it starts again."""
+    return task.claim == "failed" or (task.claim == "done" and not task.change_optional)
 
 
 def _origin(event: Event) -> Origin:

@@ -52,6 +52,9 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     worktree: str | None = None
     expect_file: str | None = None
     change_optional: bool = False
+    """It may finish with no change, as a read-only agent does."""
+    standing: bool = False
+    """It never finishes, so it can be blocked but not late."""
     commit: str | None = None
     """The last commit that it made, as its `done` report has it."""
     superseded: bool = False

@@ -1,10 +1,21 @@
 """The `landwatch` command."""
 
+import sys
+
+_HOOK_COMMANDS = ("install", "uninstall", "--help", "-h")
+
 
 def main() -> None:
-    from landwatch.cli.main import run
+    command, *arguments = sys.argv[1:] or [""]
+    # A harness's call bypasses click, which is slow to load and exits 2 on a usage error.
+    if command == "hook" and not any(argument in _HOOK_COMMANDS for argument in arguments):
+        from landwatch.cli.hook_entry import run_hook
 
-    run()
+        run_hook(arguments)
+    else:
+        from landwatch.cli.main import run
+
+        run()
 
 
 if __name__ == "__main__":

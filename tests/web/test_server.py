@@ -1,0 +1,116 @@
+import socket
+import threading
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+
+import pytest
+
+from landwatch.model.errors import LandwatchError, UsageError
+from landwatch.web.address import Address, parse_address
+from landwatch.web.server import MAX_CONNECTIONS, Server
+
+LARGE = b"x" * (6 << 20)
+
+
+def app(environ, start_response):
+    start_response("200 OK", [])
+    return [LARGE if environ["PATH_INFO"] == "/large" else b"fine"]
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as stack:
+
+        def start(address="127.0.0.1:0", **options):
+            server = Server(app, parse_address(address), **options)
+            thread = threading.Thread(target=server.run)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(server.stop)
+            return server.address
+
+        yield start
+
+
+def ask(address, method="GET", body=None):
+    # Shorter than the server's idle timeout: waiting for other clients to expire is a failure.
+    with closing(HTTPConnection(address.host, address.port, timeout=25)) as connection:
+        connection.request(method, "/", body)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+@pytest.mark.parametrize(
+    ("text", "host", "port", "loopback", "url"),
+    [
+        ("127.0.0.1:10418", "127.0.0.1", 10418, True, "http://127.0.0.1:10418"),
+        (" LocalHost:80\n", "localhost", 80, True, "http://localhost:80"),
+        ("[::1]:9", "::1", 9, True, "http://[::1]:9"),
+        (":9", "", 9, False, "http://127.0.0.1:9"),
+        ("0.0.0.0:9", "0.0.0.0", 9, False, "http://127.0.0.1:9"),
+        ("[::]:9", "::", 9, False, "http://[::1]:9"),
+        ("localhost.example:9", "localhost.example", 9, False, "http://localhost.example:9"),
+    ],
+)
+def test_addresses_are_read_as_prometheus_reads_them(text, host, port, loopback, url):
+    address = parse_address(text)
+
+    assert (address, address.is_loopback, address.url) == (Address(host, port), loopback, url)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "10418", "localhost", "::1:9", "a:65536", "a:-1", "http://a:9", "a:9/", "a:\u0669"]
+)
+def test_a_bad_address_is_refused_with_examples(text):
+    with pytest.raises(UsageError, match=r"--web.listen-address.*write HOST:PORT, such as"):
+        parse_address(text)
+
+
+def test_a_port_in_use_is_named_with_the_fix(start):
+    taken = start()
+
+    with pytest.raises(LandwatchError, match=f"{taken}: the port is in use.*--web.listen-address"):
+        Server(app, taken)
+
+
+def test_it_answers_on_ipv6_loopback_or_says_that_the_machine_has_none(start):
+    if socket.has_dualstack_ipv6() and _has_ipv6_loopback():
+        assert ask(start("[::1]:0")) == (200, b"fine")
+    else:
+        with pytest.raises(LandwatchError, match=r"cannot listen on \[::1\]:0"):
+            start("[::1]:0")
+
+
+def _has_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("sent", "clients"),
+    [
+        pytest.param(b"", 4 * MAX_CONNECTIONS, id="idle"),
+        pytest.param(b"GET / HTTP/1.1\r\nHost: loc", 4 * MAX_CONNECTIONS, id="unfinished"),
+        pytest.param(b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n", 300, id="no body"),
+        pytest.param(b"\x16\x03\x01\x00\xff\r\n\r\n", 300, id="malformed"),
+        pytest.param(b"GET /large HTTP/1.1\r\n\r\n" * 50, 8, id="never reads"),
+    ],
+)
+def test_misbehaving_clients_do_not_hold_up_another(start, sent, clients):
+    address = start()
+    with ExitStack() as stack:
+        for _ in range(clients):
+            client = stack.enter_context(socket.create_connection((address.host, address.port)))
+            client.sendall(sent)
+
+        assert ask(address) == (200, b"fine")
+
+
+def test_a_body_is_accepted_up_to_the_limit(start):
+    address = start(max_body=100)
+
+    assert ask(address, "POST", b"x" * 100)[0] == 200
+    assert ask(address, "POST", b"x" * 101)[0] == 413

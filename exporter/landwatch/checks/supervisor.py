@@ -6,8 +6,11 @@ from landwatch.checks.context import Context
 from landwatch.model.report import Finding
 from landwatch.model.supervisor import Supervisor
 from landwatch.model.text import counted, shell_command
+from landwatch.model.times import MINUTE
 
 CHECK = "stalled_supervisor"
+# Findings age between scans, so one for a healthy watcher would go late before a slow next scan.
+_ORDINARY_PAUSE = MINUTE
 
 
 def check_supervisors(context: Context, supervisors: Iterable[Supervisor]) -> list[Finding]:
@@ -35,15 +38,17 @@ def _stalls(context: Context, supervisor: Supervisor) -> Iterator[tuple[float, s
         key = f"supervisor:{kind}:{supervisor.home}"
         return context.clock(key, str(claimed), context.now if claimed is None else claimed)
 
+    recent = context.now - min(_ORDINARY_PAUSE, context.limit(CHECK))
     if supervisor.problem:
         yield clock("problem", None), supervisor.problem
     if supervisor.in_flight:
         # An idle home needs no watcher, so the time before the work began does not count.
         known = [at for at in (supervisor.beat_at, supervisor.needed_since) if at is not None]
-        beat = "no beat yet" if supervisor.beat_at is None else "no later beat"
-        yield (
-            clock("beat", max(known, default=None)),
-            f"{beat} from its watcher, with {counted(supervisor.in_flight, 'task')} in flight",
-        )
-    if supervisor.wakes:
-        yield clock("wake", supervisor.oldest_wake_at), counted(supervisor.wakes, "unread wake")
+        if (since := clock("beat", max(known, default=None))) <= recent:
+            state = "has never run" if supervisor.beat_at is None else "has stopped beating"
+            yield (
+                since,
+                f"its watcher {state}, with {counted(supervisor.in_flight, 'task')} in flight",
+            )
+    if supervisor.wakes and (since := clock("wake", supervisor.oldest_wake_at)) <= recent:
+        yield since, counted(supervisor.wakes, "unread wake")

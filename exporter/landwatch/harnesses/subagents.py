@@ -16,6 +16,8 @@ from landwatch.model.text import to_text
 Payload = dict[str, object]
 
 _ID = re.compile(r"[\w.:@/+=-]{1,200}")
+_NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+_MAX_PATH_LENGTH = 4096
 _MAX_TYPE_LENGTH = 80
 _MAX_TOKENS = 10**15
 # Built-in agents that cannot edit. What changes around them is somebody else's work.
@@ -44,7 +46,7 @@ def text_field(payload: Payload, name: str) -> str:
 def session_checkouts(payload: Payload) -> list[Checkout]:
     """Where the session is, then where it began if it has moved to another repository."""
     found: dict[Path, Checkout] = {}
-    for folder in (text_field(payload, "cwd") or ".", os.environ.get("CLAUDE_PROJECT_DIR")):
+    for folder in (_path_field(payload, "cwd") or ".", os.environ.get("CLAUDE_PROJECT_DIR")):
         if folder and (checkout := checkout_around(Path(folder))):
             found.setdefault(checkout.common_dir, checkout)
     return list(found.values())
@@ -78,7 +80,7 @@ def _returned(payload: Payload, response: Payload) -> None:
     tokens = response.get("totalTokens")
     if type(tokens) is not int or not 0 <= tokens <= _MAX_TOKENS:
         tokens = None
-    named = text_field(response, "worktreePath")
+    named = _path_field(response, "worktreePath")
     for checkout in session_checkouts(payload):
         worktree = checkout_at(Path(named)) if named else _own_worktree(checkout, agent)
         if worktree and not (worktree.is_linked and worktree.common_dir == checkout.common_dir):
@@ -95,6 +97,13 @@ def _agent_id(payload: Payload, field: str) -> str:
     if not _ID.fullmatch(agent):
         raise LandwatchError(f"its {field} is missing or is not an id, so nothing was recorded")
     return agent
+
+
+def _path_field(payload: Payload, field: str) -> str:
+    path = text_field(payload, field)
+    if len(path) > _MAX_PATH_LENGTH or _NOT_IN_A_PATH.search(path):
+        raise LandwatchError(f"its {field} is not a path, so nothing was recorded")
+    return path
 
 
 def _own_worktree(checkout: Checkout, agent: str) -> Checkout | None:

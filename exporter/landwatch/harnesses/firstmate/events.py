@@ -9,6 +9,8 @@ from landwatch.harnesses.firstmate.status import StatusLine
 from landwatch.ledger.events import Event
 from landwatch.model.text import counted, to_text
 
+_NO_COMMIT = "0" * 40
+
 
 def task_events(home: Home, worker: Worker, name: str) -> list[Event]:
     """Its dispatch, and what it takes to reach the state that it is in now."""
@@ -60,4 +62,8 @@ def _place(home: Home, worker: Worker) -> dict[str, Any]:
     current = to_text(checkout.branch or "") if checkout and checkout.is_linked else ""
     if current != usual and any(current == f"fm/{other.id}" for other in home.workers):
         current, worktree = "", None  # its slot in the pool has gone to another task
-    return {"branch": to_text(worker.branch or "") or current or usual, "worktree": worktree}
+    named = to_text(worker.branch or "")
+    branch = named or current or usual
+    # A branch made for the task holds only its work, even from before a relaunch.
+    base = _NO_COMMIT if branch in (named, usual) else None
+    return {"branch": branch, "worktree": worktree, "base": base}

@@ -91,7 +91,7 @@ def _add_worker(home: Home, file: Path) -> None:
     if meta is None or not os.path.lexists(file):  # torn down meanwhile
         return
     fields = parse_meta(meta[0])
-    kind = fields.get("kind", "ship").lower()
+    kind = to_text(fields.get("kind", "ship").lower())
     worker = Worker(
         id=to_text(file.stem),
         kind=kind,

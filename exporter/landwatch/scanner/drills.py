@@ -26,29 +26,27 @@ LEASE = 2 * MINUTE
 
 class _Record(Struct, frozen=True):
     expires_at: float
-    labels: dict[str, str] = {}
 
 
 class Drill:
     """A scratch repository that the exporter watches for as long as its lease is renewed."""
 
-    def __init__(self, config: Config, *, stall: bool, labels: dict[str, str]) -> None:
+    def __init__(self, config: Config, *, stall: bool) -> None:
         # The rules know a stall drill by its name, and give it less time than a real repository.
         self.name = f"{PREFIX}{'stall-' if stall else ''}{secrets.token_hex(3)}"
         self.folder = config.state_dir / "drills" / self.name
         self.repo = ScratchRepo(self.folder / "repo")
-        self._stall = stall
-        self._labels = labels
+        self.stall = stall
 
     def begin(self) -> None:
         self.repo = ScratchRepo.create(self.repo.path, age=2 * HOUR)
-        if not self._stall:
+        if not self.stall:
             self.repo.branch(BRANCH)
         self.renew()
 
     def renew(self) -> None:
         draft = self.folder / "drill.json.new"
-        draft.write_bytes(msgspec.json.encode(_Record(time.time() + LEASE, self._labels)))
+        draft.write_bytes(msgspec.json.encode(_Record(time.time() + LEASE)))
         draft.replace(self.folder / "drill.json")
 
     def stop_scans(self) -> None:
@@ -56,7 +54,7 @@ class Drill:
         self.repo.path.rename(self.folder / "hidden")
 
     def repair(self) -> None:
-        if self._stall:
+        if self.stall:
             (self.folder / "hidden").rename(self.repo.path)
         else:
             self.repo.git("merge", "--ff-only", BRANCH)
@@ -70,14 +68,14 @@ def drill_repos(config: Config) -> list[RepoSettings]:
     """The drills that are under way. Never raises, and deletes those that have expired."""
     repos = []
     for folder in sorted((config.state_dir / "drills").glob(f"{PREFIX}*")):
-        if record := _live_record(folder):
+        if _is_live(folder):
             # None of the user's settings apply: they may ignore the branch or switch its check off.
             settings = RepoSettings(
                 path=str(folder / "repo"),
                 name=folder.name,
                 trunk="main",
                 limits=dict.fromkeys(CHECKS) | {CHECK: HOUR},
-                labels=config.defaults.labels | record.labels,
+                labels=config.defaults.labels,
                 pile_up=None,
                 escalate_after=None,
             )
@@ -85,16 +83,16 @@ def drill_repos(config: Config) -> list[RepoSettings]:
     return repos
 
 
-def _live_record(folder: Path) -> _Record | None:
+def _is_live(folder: Path) -> bool:
     try:
         record = msgspec.json.decode((folder / "drill.json").read_bytes(), type=_Record)
         if record.expires_at > time.time():
-            return record
+            return True
     except (OSError, ValueError):
         if _is_being_built(folder):
-            return None
+            return False
     shutil.rmtree(folder, ignore_errors=True)
-    return None
+    return False
 
 
 def _is_being_built(folder: Path) -> bool:

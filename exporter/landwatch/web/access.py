@@ -6,7 +6,10 @@ import re
 from collections.abc import Collection
 from wsgiref.types import WSGIEnvironment
 
+from landwatch.model.errors import UsageError
 from landwatch.web.address import is_loopback
+
+TOKEN_VARIABLE = "LANDWATCH_WEB_BEARER_TOKEN"
 
 _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]*)?", re.ASCII)
 
@@ -31,6 +34,21 @@ def _credentials(environ: WSGIEnvironment, scheme: str) -> bytes:
 
 def has_known_host(environ: WSGIEnvironment, allowed: Collection[str] = ()) -> bool:
     """A web page can point its own domain at loopback, but its requests then carry that domain."""
-    match = _HOST_HEADER.fullmatch(environ.get("HTTP_HOST", "localhost").lower())
-    host = (match[1] or match[2]) if match else ""
+    host = _host_name(environ.get("HTTP_HOST", "localhost"))
     return is_loopback(host) or host in allowed
+
+
+def parse_hosts(written: Collection[str]) -> frozenset[str]:
+    names = {text: _host_name(text) for entry in written for text in entry.split(",") if text}
+    for text, name in names.items():
+        if not name:
+            raise UsageError(
+                f"--web.allowed-host: {text[:80]!r} is not a host name; write the name alone, "
+                "such as landwatch.example.org"
+            )
+    return frozenset(names.values())
+
+
+def _host_name(authority: str) -> str:
+    match = _HOST_HEADER.fullmatch(authority.strip().lower())
+    return (match[1] or match[2]) if match else ""

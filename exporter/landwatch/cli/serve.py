@@ -1,0 +1,106 @@
+"""`landwatch serve`: the exporter."""
+
+import logging
+import signal
+import threading
+
+import click
+
+from landwatch import __version__
+from landwatch.cli.options import serve_options
+from landwatch.config.load import Flags, load_config
+from landwatch.config.secrets import read_secret, read_secret_file
+from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS
+from landwatch.web.access import TOKEN_VARIABLE, parse_hosts
+from landwatch.web.address import Address, parse_address
+
+log = logging.getLogger(__name__)
+
+
+@click.command(
+    "serve",
+    epilog="""\b
+Examples:
+  landwatch serve ~/code/app
+  landwatch serve --config.file landwatch.yml --config.check
+  landwatch serve --web.listen-address :10418 --web.bearer-token-file ~/.config/landwatch/token""",
+)
+@serve_options
+@click.option("--config.check", "check_only", is_flag=True, help="Check the settings, and exit.")
+@click.option(
+    "--web.listen-address",
+    "listen_address",
+    metavar="HOST:PORT",
+    envvar="LANDWATCH_WEB_LISTEN_ADDRESS",
+    default=DEFAULT_LISTEN_ADDRESS,
+    show_default=True,
+    help="Where to listen. Leave out the host for every interface.",
+)
+@click.option(
+    "--web.bearer-token-file",
+    "token_file",
+    type=click.Path(readable=False),
+    help="Show the metrics, the page and the report only to those who send this file's token.",
+)
+@click.option(
+    "--web.allowed-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    envvar="LANDWATCH_WEB_ALLOWED_HOSTS",
+    help="Answer to this host name as well as to localhost, and to no other. Repeatable.",
+)
+def command(
+    flags: Flags,
+    check_only: bool,
+    listen_address: str,
+    token_file: str | None,
+    allowed_hosts: tuple[str, ...],
+) -> None:
+    """Scan in the background, and serve metrics and a status page.
+
+    With no REPOS: those in the config, else the current one. SIGHUP reloads the config.
+    """
+    address = parse_address(listen_address)
+    hosts = parse_hosts(allowed_hosts)
+    if token_file is None:
+        token = read_secret(TOKEN_VARIABLE)
+    else:
+        token = read_secret_file(token_file, "--web.bearer-token-file")
+    if check_only:
+        file = load_config(flags).file
+        click.echo(f"{file} is valid." if file else "The settings are valid; no file was read.")
+        return
+    logging.getLogger("landwatch").setLevel(logging.INFO)
+    _serve(flags, address, token, hosts)
+
+
+def _serve(flags: Flags, address: Address, token: str | None, hosts: frozenset[str]) -> None:
+    from landwatch.scanner.monitor import Monitor
+    from landwatch.web.app import ExporterApp
+    from landwatch.web.server import Server
+
+    # Until there is a config to reload, SIGHUP would end the process.
+    signal.signal(signal.SIGHUP, lambda _number, _frame: None)
+    monitor = Monitor(flags)
+    app = ExporterApp(monitor, token=token, hosts=hosts if hosts or address.is_loopback else None)
+    server = Server(app, address)
+    server.stop_on_signals()
+    # On a thread of its own: a config on a hung disk must not hold up scrapes.
+    signal.signal(
+        signal.SIGHUP,
+        lambda _number, _frame: threading.Thread(target=monitor.reload, daemon=True).start(),
+    )
+    if not address.is_loopback and not token:
+        log.warning(
+            "listening on %s with no token: anyone who can reach it can read branch names and "
+            "paths; set --web.bearer-token-file",
+            address,
+        )
+    log.info("landwatch %s is serving on %s", __version__, server.address.url)
+    monitor.start()
+    try:
+        server.run()
+    finally:
+        monitor.stop()
+    log.info("stopped")

@@ -46,7 +46,7 @@ def read_firstmate(
 
     @cache
     def is_here(project: Path | None) -> bool:
-        checkout = project and checkout_around(project)
+        checkout = checkout_around(project) if project and os.path.isdir(project) else None
         return checkout is not None and checkout.common_dir == common_dir
 
     found = read_homes([*homes, *supervised])

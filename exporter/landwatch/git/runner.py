@@ -57,6 +57,7 @@ class Deadline:
     def __init__(self, seconds: float, parent: "Deadline | None" = None) -> None:
         self.seconds = seconds
         self._ends_at = time.monotonic() + seconds
+        self._cancelled = False
         self._parent = parent
         self._processes: set[int] = parent._processes if parent else set()
         self._lock: threading.Lock = parent._lock if parent else threading.Lock()
@@ -66,12 +67,14 @@ class Deadline:
         left = self._ends_at - time.monotonic()
         if self._parent:
             left = min(left, self._parent.remaining())
+        if self._cancelled:
+            raise OutOfTimeError("was stopped")
         if left <= 0:
             raise OutOfTimeError(f"timed out after {format_duration(max(self.seconds, 1))}")
         return left
 
     def cancel(self) -> None:
-        self._ends_at = float("-inf")
+        self._cancelled = True
         with self._lock:
             for group in self._processes:
                 _kill_group(group)
@@ -118,10 +121,13 @@ class Git:
         """In a watched repository. Only for plumbing that runs no program its config names."""
         return cls("-C", os.fspath(path), deadline=deadline)
 
-    def using(self, *prefix: str, deadline: Deadline | None = None, **env: str) -> "Git":
-        return Git(
-            *self._prefix, *prefix, env={**self._env, **env}, deadline=deadline or self.deadline
-        )
+    @classmethod
+    def inside(cls, git_dir: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
+        """The same in a known git folder, never in another that git finds above it."""
+        return cls(f"--git-dir={os.fspath(git_dir)}", deadline=deadline)
+
+    def using(self, *prefix: str, **env: str) -> "Git":
+        return Git(*self._prefix, *prefix, env={**self._env, **env}, deadline=self.deadline)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         output = self.attempt(*args, stdin=stdin)

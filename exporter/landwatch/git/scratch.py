@@ -4,21 +4,22 @@ import os
 import time
 from pathlib import Path
 
-from landwatch.git.runner import NO_USER_CONFIG, Git
+from landwatch.git.runner import NO_USER_CONFIG, Deadline, Git
 
 
 class ScratchRepo:
     """A checkout of landwatch's own. Its commits are dated `age` seconds ago."""
 
-    def __init__(self, path: Path, age: float = 0) -> None:
+    def __init__(self, path: Path, age: float = 0, deadline: Deadline | None = None) -> None:
         self.path = path
         self.age = age
+        self.deadline = deadline
 
     @classmethod
-    def create(cls, path: Path, age: float = 0) -> "ScratchRepo":
+    def create(cls, path: Path, age: float = 0, deadline: Deadline | None = None) -> "ScratchRepo":
         """With one commit on `main`."""
         path.mkdir(parents=True)
-        repo = cls(path.resolve(), age)
+        repo = cls(path.resolve(), age, deadline)
         repo.git("init", "--template=", "--initial-branch=main")
         repo.commit("README")
         return repo
@@ -32,7 +33,7 @@ class ScratchRepo:
             for key, value in identity.items()
         }
         options = ("-c", "maintenance.auto=false", "-c", f"core.excludesFile={os.devnull}")
-        return Git.at(self.path).using(*options, **NO_USER_CONFIG, **env).text(*args)
+        return Git.at(self.path, self.deadline).using(*options, **NO_USER_CONFIG, **env).text(*args)
 
     def commit(self, file: str) -> str:
         """Commit a new file on the current branch, and return the commit's id."""
@@ -52,4 +53,4 @@ class ScratchRepo:
         """Add one beside this checkout; by default on a new branch of the same name."""
         path = self.path.parent / name
         self.git("worktree", "add", *(options or ("-b", name)), os.fspath(path))
-        return ScratchRepo(path, self.age)
+        return ScratchRepo(path, self.age, self.deadline)

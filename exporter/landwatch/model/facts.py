@@ -144,6 +144,8 @@ class Former(Struct, frozen=True):
 class GitFacts(Struct, frozen=True, kw_only=True):
     path: str
     """Where git commands about this repository can be run."""
+    is_clone: bool = True
+    """Otherwise it is a remote, and `path` is landwatch's own copy of it."""
     trunk: str
     trunk_tips: tuple[str, ...] = ()
     """Local trunk and the remote's."""

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from landwatch.model.declared import JobMemory, TaskMemory
+from landwatch.model.facts import Dirt
 
 
 class Clock(Struct, frozen=True):
@@ -20,14 +21,15 @@ class Followed(Struct, frozen=True):
     is_branch: bool
     fingerprint: str
     changed_at: float
+    pushed: bool = False
     gone: bool = False
 
 
 class SeenWorktree(Struct, frozen=True):
-    created_at: float
+    branch: str | None
     worked_in: bool
-    fingerprint: str
-    """Of what it held when it was last readable."""
+    dirt: Dirt | None
+    """As it was when the worktree could last be read."""
 
 
 class Memory(Struct, frozen=True, kw_only=True):

@@ -76,7 +76,9 @@ class WorktreeUsage(Struct, frozen=True, kw_only=True):
     branch: str | None
     reclaimable: bool
     """It is clean, unlocked, and all of its work is proved landed."""
+    measured_at: float | None = None
     size: int | None = None
+    size_capped: bool = False
     ignored: tuple[str, ...] = ()
     """Ignored files and folders that removing it would delete. Listed only if reclaimable."""
     command: str = ""

@@ -81,7 +81,8 @@ class TrunkGraph:
                 forked = (self._forked.get(parent, -1) for parent in commit.parents)
                 self._forked[name] = max(forked, default=-1)
 
-        self.ordered = sorted(reversed(self.commits.values()), key=lambda c: self._entered[c.id])
+        self.ordered = list(reversed(self.commits.values()))
+        self.ordered.sort(key=lambda commit: self._entered[commit.id])
         self.position = {commit.id: place for place, commit in enumerate(self.ordered)}
 
     def on_spine(self, commit: str) -> bool:

@@ -140,7 +140,7 @@ class Prover:
             commits = reachable(own, tips[0].id)[0].values()
             return {tips[0].id: _unproved(commits, Fate.UNKNOWN, _PARTIAL)}
         # One branch that cannot be compared must not cost the others their answers.
-        verdicts = {}
+        verdicts: dict[str, Verdict] = {}
         for half in (tips[: len(tips) // 2], tips[len(tips) // 2 :]):
             verdicts |= self._judge(
                 repo, half, *walk(repo.git, (t.id for t in half), self.verdicts.trunk)

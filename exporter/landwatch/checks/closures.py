@@ -1,0 +1,37 @@
+"""Sets aside the findings that someone has closed."""
+
+from collections.abc import Iterable
+
+from landwatch.model.report import ClosedFinding, Closure, Finding
+
+# The same work moves between these as it is pushed or deleted, and its closure goes with it.
+_COMMITS = ("unmerged_branch", "awaiting_merge", "detached_commits", "lost_work")
+_ALSO_COVERS = {
+    **dict.fromkeys(_COMMITS, (*_COMMITS, "long_running_work", "broken_worktree")),
+    "long_running_work": (*_COMMITS, "dirty_worktree"),
+    "dirty_worktree": ("broken_worktree",),
+    "empty_worktree": ("broken_worktree",),
+}
+
+
+def apply_closures(
+    findings: Iterable[Finding], closures: Iterable[Closure], now: float
+) -> tuple[list[Finding], list[ClosedFinding]]:
+    """Return those that are still open, and those that are closed."""
+    in_force = {
+        (check, closure.subject, closure.fingerprint): closure
+        for closure in closures
+        if closure.until is None or now < closure.until
+        for check in (closure.check, *_ALSO_COVERS.get(closure.check, ()))
+    }
+    still_open, closed = [], []
+    for finding in findings:
+        subjects = [finding.subject]
+        if finding.check == "broken_worktree" and finding.branch and finding.fingerprint:
+            subjects.append(finding.branch)
+        keys = ((finding.check, subject, finding.fingerprint) for subject in subjects)
+        if closure := next(filter(None, map(in_force.get, keys)), None):
+            closed.append(ClosedFinding(finding, closure))
+        else:
+            still_open.append(finding)
+    return still_open, closed

@@ -1,0 +1,94 @@
+"""Runs every check, and decides which findings are reported."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from landwatch.checks.closures import apply_closures
+from landwatch.checks.context import Context
+from landwatch.checks.declared import check_declared
+from landwatch.checks.former import check_former, follow
+from landwatch.checks.repository import check_repository
+from landwatch.checks.work import check_work
+from landwatch.checks.worktrees import check_worktrees, remember_worktrees
+from landwatch.model.declared import DeclaredFacts, DeclaredSummary
+from landwatch.model.memory import Memory
+from landwatch.model.report import ClosedFinding, Closure, Finding
+from landwatch.model.times import MINUTE
+
+GIT_CHECKS: list[Callable[[Context], Iterable[Finding]]] = [
+    check_work,
+    check_worktrees,
+    check_former,
+    check_repository,
+]
+_TASK_CHECKS = ("unlanded_task", "silent_task", "blocked_task", "runaway_task")
+_CLOSE_BEHIND = 5 * MINUTE
+
+
+class Evaluation(Struct, frozen=True):
+    findings: list[Finding]
+    covered: list[Finding]
+    closed: list[ClosedFinding]
+    declared: DeclaredSummary
+    memory: Memory
+
+
+def evaluate(context: Context, facts: DeclaredFacts, closures: Iterable[Closure]) -> Evaluation:
+    declared = check_declared(context, facts)
+    enabled = set(context.settings.checks)
+    everything = [*(each for check in GIT_CHECKS for each in check(context)), *declared.findings]
+    still_open, closed = apply_closures(
+        (finding for finding in everything if finding.check in enabled), closures, context.now
+    )
+    findings, covered = _once_per_piece_of_work(
+        _one_per_subject(still_open), declared.excused, context.now
+    )
+    followed = {key: f for key, f in follow(context).items() if f.subject not in declared.excused}
+    memory = Memory(
+        clocks=context.clocks,
+        followed=followed,
+        witnesses=dict.fromkeys(context.facts.witnesses, True),
+        worktrees=remember_worktrees(context),
+        tasks=declared.tasks,
+        jobs=declared.jobs,
+    )
+    return Evaluation(findings, covered, closed, declared.summary, memory)
+
+
+def _one_per_subject(findings: list[Finding]) -> list[Finding]:
+    """A name can be lost twice. Two equal series would be one, so the older is reported first."""
+    oldest: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        key = (finding.check, finding.subject)
+        if key not in oldest or finding.since < oldest[key].since:
+            oldest[key] = finding
+    return list(oldest.values())
+
+
+def _once_per_piece_of_work(
+    findings: list[Finding], excused: frozenset[str], now: float
+) -> tuple[list[Finding], list[Finding]]:
+    """A late task finding stands in for those of its branch and its worktree.
+
+    It also does when it is about to follow one of them, as it does for an agent that reports
+    "done" just after its last commit. Otherwise that work would notify twice within minutes.
+    """
+    task_due: dict[str, float] = {}
+    for task in (finding for finding in findings if finding.check in _TASK_CHECKS):
+        for place in filter(None, (task.branch, task.worktree)):
+            task_due[place] = min(task.since + task.limit, task_due.get(place, float("inf")))
+
+    def is_covered(finding: Finding) -> bool:
+        places = (finding.branch, finding.worktree)
+        due = min((task_due[place] for place in places if place in task_due), default=None)
+        if finding.check in (*_TASK_CHECKS, "lost_work"):
+            return False
+        if due is None or not excused.isdisjoint(places):
+            return not excused.isdisjoint(places)
+        own_due = finding.since + finding.limit
+        margin = min(_CLOSE_BEHIND, finding.limit / 12)
+        return due <= now or (due <= own_due + margin and own_due <= now + margin)
+
+    covered = [finding for finding in findings if is_covered(finding)]
+    return [finding for finding in findings if not is_covered(finding)], covered

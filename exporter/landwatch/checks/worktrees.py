@@ -1,0 +1,77 @@
+"""Checks on the state of worktrees themselves."""
+
+from collections.abc import Iterator
+
+from landwatch.checks.context import Context
+from landwatch.checks.work import dirt_of
+from landwatch.model.facts import Method, Operation, Worktree
+from landwatch.model.memory import SeenWorktree
+from landwatch.model.report import Finding
+
+
+def check_worktrees(context: Context) -> Iterator[Finding]:
+    for worktree in context.facts.worktrees:
+        if worktree.broken:
+            yield _broken(context, worktree)
+        elif worktree.operation:
+            yield _stuck(context, worktree, worktree.operation)
+        elif worktree.branch in context.facts.branches and not _worked_in(context, worktree):
+            yield context.finding(
+                "empty_worktree",
+                worktree.path,
+                since=context.clock(f"created {worktree.path}", "", worktree.created_at),
+                detail=f"no commit or edit on {worktree.branch}",
+                branch=worktree.branch,
+                worktree=worktree.path,
+            )
+
+
+def remember_worktrees(context: Context) -> dict[str, SeenWorktree]:
+    return {
+        worktree.path: seen
+        if worktree.broken and (seen := context.memory.worktrees.get(worktree.path))
+        else SeenWorktree(worktree.branch, _worked_in(context, worktree), worktree.dirt)
+        for worktree in context.facts.worktrees
+    }
+
+
+def _worked_in(context: Context, worktree: Worktree) -> bool:
+    seen = context.memory.worktrees.get(worktree.path)
+    tip = context.facts.branches.get(worktree.branch or "")
+    return bool(
+        worktree.is_main
+        or worktree.dirt
+        or worktree.has_committed
+        or (tip and tip.landing.method != Method.ANCESTOR)
+        or (seen and seen.worked_in and seen.branch == worktree.branch)
+    )
+
+
+def _broken(context: Context, worktree: Worktree) -> Finding:
+    dirt = dirt_of(context, worktree)
+    tip = worktree.detached or context.facts.branches.get(worktree.branch or "")
+    return context.finding(
+        "broken_worktree",
+        worktree.path,
+        since=context.clock(f"broken {worktree.path}", ""),
+        detail=worktree.broken or "",
+        # What it held, so that it stays quiet if that was closed.
+        fingerprint=dirt.fingerprint if dirt else tip.landing.fingerprint if tip else "",
+        branch=worktree.branch if worktree.branch in context.facts.branches else None,
+        worktree=worktree.path,
+    )
+
+
+def _stuck(context: Context, worktree: Worktree, operation: Operation) -> Finding:
+    mark = f"{operation.name} {operation.last_step_at}"
+    is_lock = operation.name == "index.lock"
+    return context.finding(
+        "stuck_operation",
+        worktree.path,
+        since=context.clock(f"operation {worktree.path}", mark, operation.last_step_at),
+        detail="index.lock was left behind" if is_lock else f"{operation.name} in progress",
+        command="" if is_lock else context.git("status", at=worktree.path),
+        fingerprint=mark,
+        branch=worktree.branch if worktree.branch in context.facts.branches else None,
+        worktree=worktree.path,
+    )

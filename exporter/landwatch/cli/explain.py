@@ -1,0 +1,158 @@
+"""`landwatch explain`."""
+
+import time
+
+import click
+
+from landwatch.cli.columns import aligned, say
+from landwatch.cli.options import one_repo_options
+from landwatch.cli.subjects import near_miss, spellings
+from landwatch.config.load import Flags, load_config
+from landwatch.git.landing.evidence import commit_titles, find_lacking, merged_by
+from landwatch.git.observer import GitView
+from landwatch.model.catalog import CHECKS
+from landwatch.model.errors import UsageError
+from landwatch.model.facts import Fate, Landing, Method
+from landwatch.model.report import Finding, RepoReport
+from landwatch.model.text import counted, shell_command, to_text
+from landwatch.model.times import format_duration, format_time
+from landwatch.scanner.discovery import find_target
+from landwatch.scanner.look import look_at
+
+_LISTED = 20
+_HOW = {
+    Method.ANCESTOR: "merged: its tip is an ancestor of trunk",
+    Method.SAME_FILES: "squashed or rebased: that commit sets every changed file to its version",
+    Method.CONTAINED: "squashed or rebased: merging it into that commit changes nothing",
+    Method.SQUASHED: "squashed: merging it into that commit's parent gives that commit",
+    Method.RESOLVED: "squashed with a conflict, which was resolved by making all of its edits",
+    Method.IN_PARTS: "squashed or rebased in parts, of which that commit took the last",
+    Method.DESCENDANT: "someone built on it, and that commit took the result",
+}
+
+
+@click.command(
+    "explain",
+    epilog="""\b
+Examples:
+  landwatch explain agent/login
+  landwatch explain -C /srv/app /srv/worktrees/agent-7""",
+)
+@one_repo_options
+@click.argument("subject")
+def command(flags: Flags, subject: str) -> None:
+    """Show why a branch counts as landed, or what trunk lacks.
+
+    SUBJECT is a branch, or the subject of any finding: a worktree, a task, a job or a stash.
+    """
+    config = load_config(flags)
+    with look_at(find_target(config), config) as (report, view):
+        tips = _tips(view)
+        findings = [*report.findings, *report.covered, *(each.finding for each in report.closed)]
+        known = {*tips, *(finding.subject for finding in findings)}
+        name = next((each for each in spellings(subject) if each in known), None)
+        if name is None:
+            fix = near_miss(subject, known)
+            raise UsageError(f"{report.name} has no branch or finding {to_text(subject)}; {fix}")
+        if name in tips:
+            _print_landing(name, tips[name], view)
+        for finding in findings:
+            if name in (finding.subject, finding.branch, finding.worktree):
+                _print_finding(finding, report, view)
+
+
+def _tips(view: GitView) -> dict[str, str]:
+    facts = view.facts
+    return {
+        **view.snapshot.pushed,
+        **{former.subject: former.tip.commit for former in facts.former},
+        **{each.path: each.head for each in facts.worktrees if each.head},
+        **view.snapshot.branches,
+        **dict.fromkeys([facts.trunk] * bool(facts.trunk_tips), next(iter(facts.trunk_tips), "")),
+    }
+
+
+def _print_landing(name: str, commit: str, view: GitView) -> None:
+    landing, trunk = view.landings([commit])[commit], view.facts.trunk
+    if name == trunk:
+        say(f"{name} is trunk.", bold=True)
+    elif landing.fate == Fate.EMPTY:
+        say(f"{name} has nothing to land: its commits add up to no change.", bold=True)
+    elif landing.fate == Fate.LANDED:
+        say(f"{name} has landed in {trunk}.", colour="green", bold=True)
+        _print_proof(commit, landing, view)
+    else:
+        if landing.fate == Fate.UNKNOWN:
+            say(
+                f"Cannot tell whether {name} has landed: {landing.reason}.",
+                colour="yellow",
+                bold=True,
+            )
+        else:
+            reason = f": {landing.reason}" * bool(landing.reason)
+            say(f"{name} has not landed in {trunk}{reason}.", colour="yellow", bold=True)
+        lacking = find_lacking(view.repo, view.facts.trunk_tips, commit, landing)
+        _print_list(f"{trunk} lacks {counted(len(lacking.commits), 'commit')}:", lacking.commits)
+        files = aligned([(what, path) for path, what in lacking.files.items()])
+        _print_list(f"{trunk} lacks the changes to {counted(len(files), 'file')}:", files)
+
+
+def _print_proof(commit: str, landing: Landing, view: GitView) -> None:
+    proof = landing.proof or merged_by(view.repo, view.facts.trunk_tips, commit)
+    say(f"  Trunk commit: {commit_titles(view.repo, '--max-count=1', proof)[0]}")
+    if landing.method:
+        say(f"  How: {_HOW[landing.method]}")
+    if landing.witness:
+        say(f"  Built on in: {landing.witness}")
+    say(f"  To see it: {shell_command('git', '-C', view.facts.path, 'show', proof)}")
+
+
+def _print_list(heading: str, items: list[str]) -> None:
+    if items:
+        say(f"  {heading}")
+    for item in items[:_LISTED]:
+        say(f"    {item}")
+    if len(items) > _LISTED:
+        say(f"    … and {len(items) - _LISTED:,} more")
+
+
+def _print_finding(finding: Finding, report: RepoReport, view: GitView) -> None:
+    now = time.time()
+    state = "late" if finding.is_late(now) else "not late yet"
+    ages = (
+        f"{format_duration(finding.age(now))} against a limit of {format_duration(finding.limit)}"
+    )
+    say()
+    say(f"{finding.check} {finding.subject}: {state}, {ages}", bold=True)
+    say(f"  {finding.detail}")
+    if closure := next((each.closure for each in report.closed if each.finding is finding), None):
+        until = f" until {format_time(closure.until)}" if closure.until else ""
+        say(f"  Closed{until} by {closure.by}: {closure.reason}")
+        return
+    if finding in report.covered:
+        say("  Its task accounts for it, so it raises no alert of its own.")
+        return
+    say(f"  {CHECKS[finding.check].advice}")
+    for line in _commands(finding, view):
+        say(f"    {line}")
+    guard = ["--"] * finding.subject.startswith("-")
+    words = ("close", "-C", report.path, "--reason", "…", *guard, finding.subject)
+    say(f"    {shell_command('landwatch', *words)}")
+
+
+def _commands(finding: Finding, view: GitView) -> list[str]:
+    """Its own next command, unless that is the one that is being run."""
+    git = ("git", "-C", view.facts.path)
+    if not finding.command.startswith("landwatch explain"):
+        return [finding.command]
+    if finding.check == "broken_worktree":
+        return [shell_command(*git, "worktree", "repair"), shell_command(*git, "worktree", "prune")]
+    if finding.check == "stuck_operation" and view.inspector:
+        lock = view.inspector.by_path[finding.subject].git_dir / "index.lock"
+        return [f"{shell_command('rm', to_text(lock))}  # if no git is running there"]
+    if finding.check == "detached_commits":
+        return [shell_command("git", "-C", finding.subject, "switch", "--create", "NAME")]
+    if tip := view.facts.branches.get(finding.branch or ""):
+        changes = [f"{tip.landing.base}..{tip.commit}"] if tip.landing.base else [tip.commit]
+        return [shell_command(*git, "log", "--patch", *changes)] * tip.landing.pending
+    return []

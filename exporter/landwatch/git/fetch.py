@@ -1,0 +1,149 @@
+"""A private, fresh view of a remote's branches. The watched repository is never written."""
+
+import fcntl
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from landwatch.git.private import alternates, keep_file, lay_out, read_file
+from landwatch.git.runner import Deadline, Git, GitError, OutOfTimeError
+from landwatch.git.worktrees import modified_at
+from landwatch.model.report import FetchStatus
+from landwatch.model.text import to_text, without_credentials
+from landwatch.model.times import MINUTE
+
+_FIRST_WAIT = 10.0
+_LONGEST_WAIT = 15 * MINUTE
+_SETTINGS = {
+    "credential.interactive": "false",
+    "gc.autoDetach": "false",
+    "gc.pruneExpire": "90.days.ago",  # A deleted branch may survive only here.
+    "maintenance.autoDetach": "false",
+}
+_NEVER_PROMPT = {
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_LOST_OBJECTS = re.compile(r"bad object|necessary objects|unresolved deltas|is corrupt|bad config")
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    url: str
+    timeout: float
+    object_format: str | None = None
+    """Unset when there is no clone to tell; the remote is then asked, and for its HEAD too."""
+    borrowed: Path | None = None
+
+
+class RemoteView(Struct, frozen=True):
+    branches: dict[str, str]
+    head: str | None
+    object_format: str
+    status: FetchStatus
+
+
+class Fetcher:
+    """Kept between scans, so that a failing remote is asked less and less often."""
+
+    def __init__(self) -> None:
+        self._origin: Origin | None = None
+        self._error: str | None = None
+        self._wait = 0.0
+        self._retry_at = 0.0
+
+    def refresh(self, folder: Path, origin: Origin, deadline: Deadline) -> RemoteView:
+        """After a failure, the view is the last one that was fetched."""
+        if origin != self._origin or time.monotonic() >= self._retry_at:
+            self._origin = origin
+            try:
+                # Half of the scan's time is kept for the local checks.
+                limit = min(origin.timeout, deadline.remaining() / 2)
+                _fetch(folder, origin, Deadline(limit, deadline))
+                self._error, self._wait = None, 0
+            except (GitError, OutOfTimeError, OSError) as error:
+                deadline.remaining()
+                self._error = f"cannot fetch {to_text(without_credentials(origin.url))}: {error}"
+                self._wait = min(2 * self._wait or _FIRST_WAIT, _LONGEST_WAIT)
+            self._retry_at = time.monotonic() + self._wait
+        return _view(folder, self._error, deadline)
+
+
+def _fetch(folder: Path, origin: Origin, deadline: Deadline) -> None:
+    with _locked(folder, deadline):
+        try:
+            _update(folder, origin, deadline)
+        except GitError as error:
+            # The clone that it borrows from may have pruned objects that it relied on.
+            if not origin.borrowed or not _LOST_OBJECTS.search(str(error)):
+                raise
+            shutil.rmtree(folder)
+            _update(folder, origin, deadline)
+
+
+def _update(folder: Path, origin: Origin, deadline: Deadline) -> None:
+    # The user's own config applies, for their credentials. The URL may hold a password, so it
+    # travels in a variable and stays out of the process list.
+    settings = {**_SETTINGS, "remote.landwatch.url": origin.url}
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings)), **_NEVER_PROMPT}
+    for number, (key, value) in enumerate(settings.items(), first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    git = Git(deadline=deadline).using(**env)
+
+    object_format, head = origin.object_format, b"refs/heads/none"
+    if object_format is None:
+        listing = git.run("ls-remote", "--symref", "landwatch", "HEAD", "refs/heads/*")
+        object_format = "sha256" if re.search(rb"^\w{64}\t", listing, re.MULTILINE) else "sha1"
+        head = found[1] if (found := re.match(rb"ref: (refs/heads/\S+)\tHEAD", listing)) else head
+    lay_out(folder, object_format)
+    keep_file(folder / "HEAD", b"ref: %s\n" % head)
+    keep_file(folder / "objects/info/alternates", alternates([*filter(None, [origin.borrowed])]))
+    for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
+        for left_over in folder.glob(pattern):
+            left_over.unlink()
+    options = (
+        "--quiet",
+        "--prune",
+        "--no-tags",
+        "--no-recurse-submodules",
+        "--no-write-fetch-head",
+    )
+    git.using(f"--git-dir={folder}").run(
+        "fetch", *options, "landwatch", "+refs/heads/*:refs/heads/*"
+    )
+    (folder / "fetched").touch()
+
+
+def _view(folder: Path, error: str | None, deadline: Deadline) -> RemoteView:
+    status = FetchStatus(modified_at(folder / "fetched"), error)
+    object_format = "sha256" if b"sha256" in read_file(folder / "config") else "sha1"
+    if status.succeeded_at is None:
+        return RemoteView({}, None, object_format, status)
+    git = Git.inside(folder, deadline)
+    listing = git.text("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+    branches = dict(line.split(" ") for line in listing.split("\n") if line)
+    head = to_text(read_file(folder / "HEAD").strip().removeprefix(b"ref: refs/heads/"))
+    return RemoteView(branches, head if head in branches else None, object_format, status)
+
+
+@contextmanager
+def _locked(folder: Path, deadline: Deadline) -> Iterator[None]:
+    """A `scan` beside `serve` fetches into the same folder."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with open(folder.with_suffix(".lock"), "wb") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(min(deadline.remaining(), 0.05))
+        yield

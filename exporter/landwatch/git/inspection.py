@@ -1,0 +1,104 @@
+"""Everything that one scan wants to know about each worktree."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from landwatch.git.location import Location
+from landwatch.git.reflog import Reflogs
+from landwatch.git.refs import GitConfig
+from landwatch.git.runner import Git, GitError
+from landwatch.git.shadow import Shadows, Source
+from landwatch.git.status import StatusReader
+from landwatch.git.worktrees import Checkout, created_at, link_fault, list_checkouts, read_operation
+from landwatch.model.facts import Worktree
+from landwatch.model.text import to_text
+
+
+class Inspector:
+    def __init__(
+        self,
+        git: Git,
+        location: Location,
+        config: GitConfig,
+        folder: Path,
+        ignored: tuple[str, ...],
+    ) -> None:
+        self.checkouts = list_checkouts(git, location)
+        self.by_path = {to_text(checkout.folder): checkout for checkout in self.checkouts}
+        self.reflogs = Reflogs(git, location.common_dir)
+        self._git = git
+        self._location = location
+        self._config = config
+        anywhere = Git(deadline=git.deadline)
+        self._shadows = Shadows(folder, anywhere)
+        self._status = StatusReader(
+            self._shadows, anywhere, [checkout.folder for checkout in self.checkouts], ignored
+        )
+
+    def inspect(self, checkout: Checkout) -> Worktree | None:
+        """Returns None for one that was removed while it was being looked at."""
+        worktree = Worktree(
+            path=to_text(checkout.folder),
+            is_main=checkout.is_main,
+            head=checkout.head,
+            branch=checkout.branch,
+            lock_reason=checkout.lock_reason,
+        )
+        try:
+            if not (fault := link_fault(checkout) or _head_fault(checkout)):
+                return self._read(checkout, worktree)
+        except GitError as error:
+            fault = f"git cannot read it: {error}"
+        except OSError as error:
+            fault = f"cannot read {to_text(error.filename or checkout.folder)}: {error.strerror}"
+        return replace(worktree, broken=fault) if os.path.isdir(checkout.git_dir) else None
+
+    def ignored_files(self, path: str) -> list[str]:
+        return list(map(to_text, self._status.ignored_files(self._source(self.by_path[path]))))
+
+    def discard(self, path: str) -> None:
+        self._shadows.discard(self._source(self.by_path[path]))
+
+    def tidy(self) -> None:
+        self._shadows.remove_unused()
+
+    def _read(self, checkout: Checkout, worktree: Worktree) -> Worktree:
+        source = self._source(checkout)
+        try:
+            dirt = self._status.dirt(source)
+        except GitError:
+            # The fault may be in the copy of its index, so look once more with a new copy.
+            self._shadows.discard(source)
+            dirt = self._status.dirt(source)
+        return replace(
+            worktree,
+            dirt=dirt,
+            operation=read_operation(self._git, checkout.git_dir),
+            created_at=created_at(checkout),
+            has_committed=self._has_committed(checkout),
+        )
+
+    def _has_committed(self, checkout: Checkout) -> bool:
+        if checkout.is_main and checkout.branch:
+            return True
+        moves = self.reflogs.of_head(checkout.git_dir)
+        if checkout.branch and not any(move.made_a_commit for move in moves):
+            moves += self.reflogs.of_branch(checkout.branch)
+        # With no log to say otherwise, an agent is taken to have worked here.
+        return not moves or any(move.made_a_commit for move in moves)
+
+    def _source(self, checkout: Checkout) -> Source:
+        return Source(
+            folder=checkout.folder,
+            git_dir=checkout.git_dir,
+            common_dir=self._location.common_dir,
+            object_format=self._location.object_format,
+            head=checkout.head,
+            config=self._config,
+        )
+
+
+def _head_fault(checkout: Checkout) -> str | None:
+    return None if checkout.head or checkout.branch else "its HEAD is corrupt"

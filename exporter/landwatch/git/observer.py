@@ -1,0 +1,171 @@
+"""Gathers everything that a scan needs to know from git about one repository."""
+
+import shutil
+from collections.abc import Collection
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from landwatch.config.settings import RepoSettings
+from landwatch.git import snapshot as snapshots
+from landwatch.git.fetch import Fetcher
+from landwatch.git.inspection import Inspector
+from landwatch.git.landing.prover import Prover, Verdicts
+from landwatch.git.location import Location
+from landwatch.git.parallel import in_background
+from landwatch.git.private import PrivateRepo
+from landwatch.git.reach import Reach
+from landwatch.git.refs import read_archives, read_config
+from landwatch.git.runner import Deadline, Git, GitError
+from landwatch.git.snapshot import Snapshot
+from landwatch.git.tips import Tips
+from landwatch.git.unpushed import find_unpushed
+from landwatch.model.facts import GitFacts, Landing, Stash, Unpushed
+from landwatch.model.memory import Memory
+from landwatch.model.text import to_text
+
+
+class Folders(Struct, frozen=True):
+    """Where an observer may write."""
+
+    cache: Path
+    """For this scan alone to use. What it leaves there makes the next one quicker."""
+    fetched: Path
+
+
+class GitView(Struct, frozen=True):
+    """One scan's facts, and the means to ask more while that scan lasts."""
+
+    facts: GitFacts
+    snapshot: Snapshot
+    repo: PrivateRepo
+    inspector: Inspector | None
+    prover: Prover
+
+    @property
+    def git(self) -> Git:
+        """Sees every object by its id, and has no refs."""
+        return self.repo.git
+
+    def landings(self, commits: Collection[str]) -> dict[str, Landing]:
+        return self.prover.landings(self.repo, commits)
+
+
+class Observer:
+    """Kept between scans, so that each works only on what changed."""
+
+    def __init__(self, verdicts: Verdicts | None = None) -> None:
+        self.prover = Prover(verdicts)
+        self._fetcher = Fetcher()
+        self._reaches: dict[str, Reach] = {}
+        self._unpushed: tuple[object, Unpushed | None] = (None, None)
+
+    def observe(
+        self,
+        location: Location | None,
+        settings: RepoSettings,
+        memory: Memory,
+        folders: Folders,
+        deadline: Deadline,
+    ) -> GitView:
+        """With no location, it observes the remote at `settings.url`."""
+        try:
+            return self._observe(location, settings, memory, folders, deadline)
+        except GitError as error:
+            # A ref being written, or a `git gc`, can make one look fail. Damage fails twice.
+            if location and settings.fetch and "rev-list" in str(error):
+                shutil.rmtree(folders.fetched, ignore_errors=True)  # It lost what it borrowed.
+            return self._observe(location, settings, memory, folders, deadline)
+
+    def _observe(
+        self,
+        location: Location | None,
+        settings: RepoSettings,
+        memory: Memory,
+        folders: Folders,
+        deadline: Deadline,
+    ) -> GitView:
+        with ExitStack() as stack:
+            git, inspector = None, None
+            if location:
+                git = Git.inside(location.common_dir, deadline)
+                config = read_config(git)
+                shadows = folders.cache / "worktrees"
+                inspector = Inspector(git, location, config, shadows, settings.ignore_paths)
+                inspected = stack.enter_context(
+                    in_background(inspector.inspect, inspector.checkouts)
+                )
+                snapshot = snapshots.of_clone(
+                    git, location, config, settings, self._fetcher, folders.fetched
+                )
+            else:
+                snapshot = snapshots.of_remote(settings, self._fetcher, folders.fetched, deadline)
+
+            repo = _private_repo(folders.cache / "proofs", snapshot, deadline)
+            self.prover.start(repo, snapshot.trunk_tips)
+            tips = Tips(
+                snapshot,
+                inspector,
+                settings,
+                memory,
+                ask=lambda commits: self.prover.landings(repo, commits),
+                reach=lambda purpose, commits: self._reach(purpose, commits, repo, snapshot),
+                archives=lambda: read_archives(git) if git else [],
+            )
+            unpushed = self._find_unpushed(repo, snapshot)
+            worktrees = tuple(
+                replace(worktree, detached=tips.detached.get(worktree.path))
+                for worktree in (inspected() if inspector else ())
+                if worktree
+            )
+
+        stashes = inspector.reflogs.of_stash() if inspector and snapshot.has_stash else []
+        if inspector:
+            inspector.tidy()
+        facts = GitFacts(
+            path=to_text(location.root if location else folders.fetched),
+            is_clone=location is not None,
+            trunk=snapshot.trunk,
+            trunk_tips=snapshot.trunk_tips,
+            remote_trunk_tip=next(iter(snapshot.remote_trunks), None),
+            branches=tips.branches,
+            worktrees=worktrees,
+            former=tips.former(worktrees),
+            witnesses=tips.witnesses,
+            stashes=tuple(Stash(move.commit, move.time, move.message) for move in stashes),
+            unpushed=unpushed,
+            remote=snapshot.remote,
+        )
+        return GitView(facts, snapshot, repo, inspector, self.prover)
+
+    def _reach(
+        self, purpose: str, tips: Collection[str], repo: PrivateRepo, snapshot: Snapshot
+    ) -> Reach:
+        known = self._reaches.get(purpose)
+        if not known or (known.tips, known.trunk) != (frozenset(tips), snapshot.trunk_tips):
+            known = self._reaches[purpose] = Reach(repo.git, tips, snapshot.trunk_tips)
+        return known
+
+    def _find_unpushed(self, repo: PrivateRepo, snapshot: Snapshot) -> Unpushed | None:
+        inputs = (
+            snapshot.local_trunk,
+            snapshot.remote_trunks or snapshot.pushed,
+            not snapshot.remote,
+        )
+        if self._unpushed[0] != inputs:
+            self._unpushed = (inputs, find_unpushed(repo, snapshot))
+        return self._unpushed[1]
+
+
+def _private_repo(folder: Path, snapshot: Snapshot, deadline: Deadline) -> PrivateRepo:
+    shutil.rmtree(folder, ignore_errors=True)  # with the last scan's merge results
+    return PrivateRepo(
+        folder,
+        snapshot.object_format,
+        snapshot.object_dirs,
+        snapshot.shallow,
+        deadline,
+        partial=snapshot.partial,
+    )

@@ -1,0 +1,58 @@
+"""Runs one git command per item, on all cores."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORKERS = min((os.cpu_count() or 2) + 1, 16)
+
+
+@contextmanager
+def in_background(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Callable[[], list[Result]]]:
+    """Start the work, and yield a function that waits for its results, in order.
+
+    The threads are daemons, unlike an executor's, so one stuck on a dead disk cannot keep the
+    process from exiting.
+    """
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: list[Exception] = []
+
+    def drain() -> None:
+        while not errors:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[place] = work(item)
+            except Exception as error:
+                errors.append(error)
+
+    threads = [
+        threading.Thread(target=drain, daemon=True) for _ in range(min(WORKERS, len(waiting)))
+    ]
+
+    def wait() -> list[Result]:
+        for thread in threads:
+            thread.join()
+        if errors:
+            raise errors[0]
+        return [results[place] for place in range(len(results))]
+
+    for thread in threads:
+        thread.start()
+    try:
+        yield wait
+    finally:
+        waiting.clear()
+        for thread in threads:
+            thread.join()

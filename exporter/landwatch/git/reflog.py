@@ -1,0 +1,65 @@
+"""Reflogs: how each branch and each HEAD came to be where it is."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from landwatch.git.private import read_file
+from landwatch.git.runner import Git
+from landwatch.model.text import to_os, to_text
+
+_MAX_BYTES = 64 << 20
+_LINE = re.compile(r"^[0-9a-f]{40,64} ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,12}) \S+\t?(.*)$", re.M)
+_SHOWN = re.compile(r"^([0-9a-f]{40,64}) \S*@\{(\d{1,12})\} (.*)$", re.M)
+
+
+class Move(Struct, frozen=True, gc=False):
+    commit: str
+    time: int
+    message: str
+
+    @property
+    def made_a_commit(self) -> bool:
+        return self.message.startswith(("commit", "cherry-pick", "revert", "am:")) or (
+            ": Merge made" in self.message
+        )
+
+    @property
+    def only_caught_up(self) -> bool:
+        return self.message.startswith(("rebase", "merge", "pull", "commit (merge)"))
+
+
+class Reflogs:
+    """Each log has its oldest move first, and is empty if it is missing or unreadable."""
+
+    def __init__(self, git: Git, common_dir: Path) -> None:
+        self._git = git
+        self._common_dir = common_dir
+        self._in_files = not os.path.isdir(common_dir / "reftable")
+
+    def of_head(self, git_dir: Path) -> list[Move]:
+        return self._read(git_dir, "HEAD")
+
+    def of_branch(self, branch: str) -> list[Move]:
+        return self.of_ref(f"refs/heads/{branch}")
+
+    def of_stash(self) -> list[Move]:
+        return self.of_ref("refs/stash")
+
+    def of_ref(self, ref: str) -> list[Move]:
+        return [] if ".." in ref or "\0" in ref else self._read(self._common_dir, to_os(ref))
+
+    def _read(self, git_dir: Path, ref: str) -> list[Move]:
+        if self._in_files:
+            try:
+                found = _LINE.findall(to_text(read_file(git_dir / "logs" / ref, _MAX_BYTES)))
+            except OSError:
+                return []
+        else:
+            options = ("--no-show-signature", "--no-notes", "--date=unix", "--format=%H %gD %gs")
+            git = Git.inside(git_dir, self._git.deadline)
+            shown = git.attempt("log", "--walk-reflogs", *options, ref, "--").stdout
+            found = _SHOWN.findall(to_text(shown))[::-1]
+        return [Move(commit, int(time), message) for commit, time, message in found]

@@ -1,0 +1,89 @@
+"""A repository's config and refs."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from landwatch.git.runner import Git, GitError
+from landwatch.model.text import to_text
+
+GitConfig = dict[str, str]
+
+_HEADS = "refs/heads/"
+_REMOTES = "refs/remotes/"
+
+
+def read_config(git: Git, *options: str) -> GitConfig:
+    listing = os.fsdecode(git.run("config", *options, "--list", "-z"))
+    entries = (entry.partition("\n") for entry in listing.split("\0")[:-1])
+    return {key: value if has_value else "true" for key, has_value, value in entries}
+
+
+def is_true(config: GitConfig, key: str) -> bool:
+    return config.get(key, "").lower() in ("true", "yes", "on", "1")
+
+
+def remote_names(config: GitConfig) -> list[str]:
+    keys = (key for key in config if key.startswith("remote.") and key.endswith(".url"))
+    return [to_text(key.removeprefix("remote.").removesuffix(".url")) for key in keys]
+
+
+def is_partial_clone(config: GitConfig) -> bool:
+    return any(key == "extensions.partialclone" or key.endswith(".promisor") for key in config)
+
+
+class Refs(Struct):
+    branches: dict[str, str] = field(default_factory=dict)
+    tracking: dict[str, str] = field(default_factory=dict)
+    """Remote-tracking branches, by names such as `origin/main`."""
+    remote_heads: dict[str, str] = field(default_factory=dict)
+    """Each remote's default branch."""
+    has_stash: bool = False
+
+
+def read_refs(git: Git, common_dir: Path) -> Refs:
+    _require_readable(common_dir / _HEADS)
+    prefixes = (_HEADS, _REMOTES, "refs/stash")
+    output = git.attempt("for-each-ref", "--format=%(objectname) %(symref) %(refname)", *prefixes)
+    if output.status != 0 or output.truncated:
+        raise GitError(f"git for-each-ref: {output.complaint}")
+    # Git leaves a corrupt ref out, exits 0, and only warns.
+    for warning in output.stderr.split("\n"):
+        if "broken" in warning and (_HEADS in warning or warning.endswith("refs/stash")):
+            name = warning[warning.index("refs/") :]
+            raise GitError(f"{name} is corrupt; restore it from its reflog, or delete its file")
+
+    refs = Refs()
+    for line in to_text(output.stdout).split("\n")[:-1]:
+        commit, target, name = line.split(" ", 2)
+        if name.startswith(_HEADS):
+            if not target:
+                refs.branches[name.removeprefix(_HEADS)] = commit
+        elif not name.startswith(_REMOTES):
+            refs.has_stash = True
+        elif not target:
+            refs.tracking[name.removeprefix(_REMOTES)] = commit
+        elif name.endswith("/HEAD"):
+            folder = name.removesuffix("HEAD")
+            refs.remote_heads[folder[len(_REMOTES) : -1]] = target.removeprefix(folder)
+    return refs
+
+
+def read_archives(git: Git) -> list[str]:
+    """What tags and any other refs point at."""
+    listing = git.text("for-each-ref", "--format=%(objectname) %(refname)")
+    rows = (line.split(" ", 1) for line in listing.split("\n") if line)
+    passing = (_HEADS, _REMOTES, "refs/stash", "refs/prefetch/")
+    return [commit for commit, name in rows if not name.startswith(passing)]
+
+
+def _require_readable(folder: Path) -> None:
+    """Git takes a folder of refs that it may not open for an empty one."""
+
+    def refuse(error: OSError) -> None:
+        if isinstance(error, PermissionError):
+            raise GitError(f"cannot read {to_text(error.filename)}: {error.strerror}")
+
+    for _ in os.walk(folder, onerror=refuse):
+        pass

@@ -1,0 +1,159 @@
+"""The refs that one scan works from: of a clone and its remote, or of a remote alone."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from landwatch.config.settings import RepoSettings
+from landwatch.git.fetch import Fetcher, Origin, RemoteView
+from landwatch.git.location import Location
+from landwatch.git.private import read_file
+from landwatch.git.refs import GitConfig, is_partial_clone, is_true, read_refs
+from landwatch.git.runner import Deadline, Git
+from landwatch.git.trunk import Trunk, choose_name, find_trunk
+from landwatch.model.errors import LandwatchError
+from landwatch.model.facts import Remote
+from landwatch.model.report import FetchStatus
+from landwatch.model.text import to_os, to_text
+
+_NOT_A_PATH = re.compile(r"[^/]+:")
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    trunk: str
+    local_trunk: str | None = None
+    remote_trunks: tuple[str, ...] = ()
+    """The freshest first."""
+    branches: dict[str, str]
+    """All but trunk."""
+    pushed: dict[str, str]
+    """The remotes' branches, by names such as `origin/main`."""
+    remote: Remote | None = None
+    fetch: FetchStatus | None = None
+    has_stash: bool = False
+    object_format: str
+    object_dirs: tuple[Path, ...]
+    shallow: frozenset[str] = frozenset()
+    partial: bool = False
+
+    @property
+    def trunk_tips(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.remote_trunks, *filter(None, [self.local_trunk])}))
+
+
+def of_remote(
+    settings: RepoSettings, fetcher: Fetcher, folder: Path, deadline: Deadline
+) -> Snapshot:
+    assert settings.url
+    view = fetcher.refresh(
+        folder, Origin(url=settings.url, timeout=settings.fetch_timeout), deadline
+    )
+    if view.status.error:
+        raise LandwatchError(view.status.error)
+    trunk = choose_name(settings.trunk, view.branches, view.head)
+    branches = dict(view.branches)
+    return Snapshot(
+        trunk=trunk,
+        remote_trunks=(branches.pop(trunk),) if trunk in branches else (),
+        branches=branches,
+        pushed={f"origin/{name}": commit for name, commit in view.branches.items()},
+        remote=Remote("origin", view.status.succeeded_at, fresh=True),
+        fetch=view.status,
+        object_format=view.object_format,
+        object_dirs=(folder / "objects",),
+    )
+
+
+def of_clone(
+    git: Git,
+    location: Location,
+    config: GitConfig,
+    settings: RepoSettings,
+    fetcher: Fetcher,
+    folder: Path,
+) -> Snapshot:
+    refs = read_refs(git, location.common_dir)
+    bare_head = None
+    if is_true(config, "core.bare"):
+        head = git.attempt("symbolic-ref", "HEAD").stdout
+        bare_head = to_text(head.strip().removeprefix(b"refs/heads/"))
+    trunk = find_trunk(settings.trunk, refs, config, bare_head)
+    shallow = frozenset(to_text(read_file(location.common_dir / "shallow")).split())
+    partial = is_partial_clone(config)
+
+    view = None
+    object_dirs = [location.common_dir / "objects"]
+    if settings.fetch and trunk.remote:
+        url = config.get(f"remote.{to_os(trunk.remote)}.url", "")
+        origin = Origin(
+            url=url
+            if _NOT_A_PATH.match(url)
+            else os.fspath(location.root / os.path.expanduser(url)),
+            timeout=settings.fetch_timeout,
+            object_format=location.object_format,
+            # A fetch assumes that whoever has a commit has all that came before it.
+            borrowed=None if shallow or partial else object_dirs[0],
+        )
+        view = fetcher.refresh(folder, origin, git.deadline)
+        object_dirs += [folder / "objects"] * bool(view.branches)
+
+    pushed = _pushed(refs.tracking, trunk, view)
+    own = f"{trunk.remote}/{trunk.name_on_remote}"
+    # In a fork, work lands on the remote called upstream.
+    trunks = [pushed.get(own), pushed.get(f"upstream/{trunk.name}")]
+    if view and view.status.error:
+        trunks.append(refs.tracking.get(own))
+    branches = dict(refs.branches)
+    return Snapshot(
+        trunk=trunk.name,
+        local_trunk=branches.pop(trunk.name, None),
+        remote_trunks=tuple(dict.fromkeys(filter(None, trunks))),
+        branches=branches,
+        pushed=pushed,
+        remote=_remote(trunk, config, location, view, has_trunk=own in pushed),
+        fetch=view.status if view else None,
+        has_stash=refs.has_stash,
+        object_format=location.object_format,
+        object_dirs=tuple(object_dirs),
+        shallow=shallow,
+        partial=partial,
+    )
+
+
+def _pushed(tracking: dict[str, str], trunk: Trunk, view: RemoteView | None) -> dict[str, str]:
+    if view is None:
+        return tracking
+    prefix = f"{trunk.remote}/"
+    fetched = {prefix + name: commit for name, commit in view.branches.items()}
+    if not view.status.error:
+        return {name: c for name, c in tracking.items() if not name.startswith(prefix)} | fetched
+    # Either view may be the newer one now, so a branch that is in one of them counts.
+    earlier = {f"{name} (tracked)": commit for name, commit in tracking.items() if name in fetched}
+    return tracking | earlier | fetched
+
+
+def _remote(
+    trunk: Trunk, config: GitConfig, location: Location, view: RemoteView | None, *, has_trunk: bool
+) -> Remote | None:
+    if trunk.remote is None:
+        return None
+    if view and not view.status.error:
+        return Remote(trunk.remote, view.status.succeeded_at, fresh=True, has_trunk=has_trunk)
+    name = to_os(trunk.remote)
+    if not has_trunk and "refs/remotes/" not in config.get(f"remote.{name}.fetch", ""):
+        return None  # A bare clone keeps no view of its remote.
+    common = location.common_dir
+    files = [common / "FETCH_HEAD", *common.glob("worktrees/*/FETCH_HEAD")]
+    files += [common / "refs/remotes" / name / ref for ref in ("HEAD", to_os(trunk.name_on_remote))]
+    times = [_written_at(file) for file in files] + [view.status.succeeded_at if view else None]
+    return Remote(trunk.remote, max(filter(None, times), default=None), has_trunk=has_trunk)
+
+
+def _written_at(file: Path) -> float | None:
+    try:
+        seen = file.stat()
+    except OSError:
+        return None
+    return seen.st_mtime if seen.st_size else None  # A failed fetch leaves FETCH_HEAD empty.

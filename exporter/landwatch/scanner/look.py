@@ -1,0 +1,30 @@
+"""A fresh look at one repository, for a command that is about it. Nothing is recorded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from landwatch.config.settings import Config
+from landwatch.git.observer import GitView
+from landwatch.git.runner import Deadline, git_version
+from landwatch.git.shadow import CacheError
+from landwatch.model.errors import LandwatchError
+from landwatch.model.report import RepoReport
+from landwatch.scanner.target import Target
+from landwatch.scanner.watch import Watch
+from landwatch.store.store import Store
+
+
+@contextmanager
+def look_at(target: Target, config: Config) -> Iterator[tuple[RepoReport, GitView]]:
+    git_version()
+    watch = Watch(target, Store(config.state_dir), record=False)
+    deadline = Deadline(target.settings.timeout)
+    try:
+        with watch.looking(deadline) as (report, _, view):
+            yield report, view
+    except BrokenPipeError:
+        raise
+    except (OSError, CacheError) as error:
+        raise LandwatchError(f"cannot scan {target.name}: {error}") from error
+    finally:
+        deadline.cancel()

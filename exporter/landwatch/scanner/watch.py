@@ -1,0 +1,180 @@
+"""One watched repository over time: its latest report, its memory, and the record of its scans."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from msgspec.structs import replace
+
+from landwatch.git.observer import Folders, GitView
+from landwatch.git.runner import Deadline
+from landwatch.git.shadow import CacheError
+from landwatch.model.caps import MAX_MEASURED_FILES
+from landwatch.model.errors import LandwatchError
+from landwatch.model.memory import Memory
+from landwatch.model.report import RepoReport, ScanRecord, WorktreeUsage
+from landwatch.model.text import printable, to_text
+from landwatch.scanner import disk
+from landwatch.scanner.repository import RepoScanner
+from landwatch.scanner.target import Target
+from landwatch.store.observations import Observations
+from landwatch.store.store import Store
+from landwatch.store.workspace import Workspace, require_room, temporary_folder
+
+log = logging.getLogger(__name__)
+
+
+class Watch:
+    """One scan runs at a time; `report` may be read from any thread."""
+
+    def __init__(self, target: Target, store: Store, *, record: bool) -> None:
+        self.target = target
+        self.interval: float | None = None
+        self._store = store
+        self._record = record
+        self._workspace = Workspace(store.state_dir, target.path)
+        self._scanner = RepoScanner(self._workspace.load_verdicts())
+        self._publishing = threading.RLock()
+        self._stored = store.load(target.path, Observations())
+        self._memory = self._stored.memory
+        self._is_recorder = False
+        last = self._stored.report or RepoReport(name=target.name, path=target.path)
+        self.report = self._as_configured(replace(last, ok=False, error=None, attempted_at=None))
+
+    def scan(self, deadline: Deadline) -> None:
+        """Never raises: a scan that fails is a report too."""
+        started = time.monotonic()
+        try:
+            with self.looking(deadline) as (report, memory, _):
+                self._memory = memory
+                self._publish(report, time.monotonic() - started)
+        except LandwatchError as error:
+            self.fail(str(error), time.monotonic() - started)
+        except (OSError, CacheError) as error:
+            self.fail(to_text(str(error)), time.monotonic() - started)
+        except Exception as error:
+            log.exception("scanning %s failed; please report this", printable(self.target.name))
+            self.fail(f"landwatch itself failed: {error!a}", time.monotonic() - started)
+
+    @contextmanager
+    def looking(self, deadline: Deadline) -> Iterator[tuple[RepoReport, Memory, GitView]]:
+        """Scan without publishing. The view can be asked more until the block ends."""
+        fault = self._take_turn()
+        self._catch_up()
+        with ExitStack() as stack:
+            stack.callback(lambda: self._store.note_fault(self.target.path, fault))
+            result = None
+            if self._is_recorder and not fault:
+                folders = Folders(self._workspace.cache, self._workspace.fetched)
+                try:
+                    result = self._scanner.scan(self.target, self._memory, folders, deadline)
+                    self._save_verdicts()
+                except (CacheError, OSError) as error:
+                    fault = self._state_fault(error)
+            if result is None:
+                folder = stack.enter_context(temporary_folder())
+                folders = Folders(
+                    folder, folder / "fetched.git" if fault else self._workspace.fetched
+                )
+                # If this fails as well, the repository was at fault, and not the state folder.
+                suspected, fault = fault, None if self._is_recorder else fault
+                result = self._scanner.scan(self.target, self._memory, folders, deadline)
+                fault = suspected
+            yield result
+
+    def fail(self, error: str, duration: float) -> None:
+        """It keeps its last findings: a scan that could not look resolves nothing."""
+        with self._publishing:
+            self._publish(replace(self.report, ok=False, error=error), duration)
+
+    def measure(self, usages: list[WorktreeUsage], deadline: Deadline) -> None:
+        measured = disk.measure(self.target, usages, time.time(), deadline)
+        with self._publishing:
+            self.report = self._with_measures(self.report, (*self.report.worktrees, *measured))
+
+    def save(self, record: ScanRecord | None = None) -> None:
+        with self._publishing:
+            if self._is_recorder:
+                saved = self._store.save(self._stored, self.report, self._memory, record)
+                self._stored = saved or self._stored
+
+    def close(self) -> None:
+        with self._publishing:
+            self._record = self._is_recorder = False
+            self._workspace.release()
+            self._store.note_fault(self.target.path, None)
+
+    def _take_turn(self) -> str | None:
+        """Beside another process that records, read its observations and record nothing."""
+        try:
+            self._is_recorder = self._record and self._workspace.take()
+            if self._is_recorder:
+                require_room(self._workspace.cache)
+        except OSError as error:
+            return self._state_fault(error)
+        return None
+
+    def _catch_up(self) -> None:
+        stored = self._store.load(self.target.path, self._stored)
+        with self._publishing:
+            if stored is not self._stored:
+                self._stored, self._memory = stored, stored.memory
+
+    def _save_verdicts(self) -> None:
+        prover = self._scanner.observer.prover
+        if prover.unsaved:
+            self._workspace.save_verdicts(prover.verdicts)
+            prover.unsaved = False
+
+    def _state_fault(self, error: Exception) -> str:
+        cause = getattr(error, "strerror", None) or error
+        return f"cannot use the state folder {to_text(self._store.state_dir)}: {cause}"
+
+    def _publish(self, report: RepoReport, duration: float) -> None:
+        now = time.time()
+        with self._publishing:
+            if report.error != self.report.error:
+                log.info(
+                    "%s: %s", printable(report.name), printable(report.error or "scanning again")
+                )
+            report = self._with_measures(self._as_configured(report), self.report.worktrees)
+            self.report = replace(report, attempted_at=now, duration=duration)
+            self.save(_record_of(self.report, now, self.interval))
+
+    def _as_configured(self, report: RepoReport) -> RepoReport:
+        settings = self.target.settings
+        return replace(
+            report,
+            name=self.target.name,
+            labels=settings.labels,
+            pile_up=settings.pile_up,
+            escalate_after=settings.escalate_after,
+        )
+
+    @staticmethod
+    def _with_measures(report: RepoReport, measured: tuple[WorktreeUsage, ...]) -> RepoReport:
+        worktrees = disk.with_measures(report.worktrees, measured)
+        caps = {cap: text for cap, text in report.caps.items() if cap != "measured_files"}
+        for usage in (usage for usage in worktrees if usage.size_capped):
+            caps["measured_files"] = (
+                f"{usage.path} has over {MAX_MEASURED_FILES:,} files, so its size is a lower bound"
+            )
+        return replace(report, worktrees=worktrees, caps=caps)
+
+
+def _record_of(report: RepoReport, now: float, interval: float | None) -> ScanRecord:
+    checks = report.checks if report.ok else ()
+    found = Counter(finding.check for finding in report.findings)
+    late = Counter(finding.check for finding in report.late(now))
+    return ScanRecord(
+        repo=report.name,
+        time=now,
+        duration=report.duration,
+        interval=interval,
+        error=report.error,
+        findings={check: found[check] for check in checks},
+        late={check: late[check] for check in checks},
+    )

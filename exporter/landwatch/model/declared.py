@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from landwatch.model.facts import Landing
+from landwatch.model.supervisor import Supervisor
 from landwatch.model.times import DAY
 
 MAX_NAME_LENGTH = 200
@@ -28,6 +30,11 @@ class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
     trunk: tuple[str, ...] = ()
     reused: bool = False
     """Another task had already reported done there."""
+
+    @property
+    def can_adopt(self) -> bool:
+        """Whether work that was already there, and not yet in trunk, is the task's."""
+        return bool(self.trunk) and not self.reused
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -65,6 +72,11 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     max_tokens: int | None = None
     max_cost: float | None = None
 
+    @property
+    def report(self) -> str:
+        """Changes whenever it claims something new."""
+        return f"{self.claim} {self.claimed_at} {self.commit or ''}"
+
 
 class Run(Struct, frozen=True, kw_only=True):
     """One run of a recurring job."""
@@ -89,17 +101,113 @@ class JobRuns(Struct, frozen=True, kw_only=True):
     degraded_in_a_row: int = 0
 
 
-class TaskMemory(Struct, frozen=True, omit_defaults=True):
+class TaskMemory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What earlier scans saw of one task."""
+
+    report: str = ""
+    started_at: float = 0
+    counted_from: float = 0
+    """Attempts before this belong to an earlier use of its id."""
+    commit: str | None = None
+    fingerprint: str = ""
+    output_at: float = 0
+    waiting: str = ""
+    """The report under which it last had work that was not in trunk."""
+    landed_at: float = 0
+    settled: Literal["verified", "no_change"] | None = None
+    task: Task | None = None
+    """Kept for one that is not in the ledger, since its harness will forget it."""
+
+    def settles(self, task: Task) -> bool:
+        return self.settled is not None and self.report == task.report
 
 
 class JobMemory(Struct, frozen=True, omit_defaults=True):
-    """What earlier scans saw of one job."""
+    first_seen_at: float = 0
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """The last commit that a task itself made."""
+
+    commit: str
+    landing: Landing
+    committed_at: float
+    pushed: bool = False
+    more_pending: bool = False
+    """Its branch or worktree has commits that have not landed."""
+
+
+class TaskFacts(Struct, frozen=True, kw_only=True):
+    task: Task
+    branch: str | None = None
+    worktree: str | None = None
+    """Both as they are now, which need not be as they were declared."""
+    work: Work | None = None
+    file_written_at: float | None = None
+    in_ledger: bool = True
+
+
+class Delivery(Struct, frozen=True):
+    """A commit of trunk that touched a job's `lands` paths."""
+
+    commit: str
+    time: float
+
+
+class JobFacts(Struct, frozen=True):
+    name: str
+    runs: JobRuns
+    delivery: Delivery | None = None
 
 
 class DeclaredFacts(Struct, frozen=True, kw_only=True):
     """What one scan learned about a repository's tasks, jobs and supervisors."""
 
+    tasks: tuple[TaskFacts, ...] = ()
+    settled: tuple[Task, ...] = ()
+    """Those that a recent scan settled, which need no second look."""
+    forgotten: frozenset[str] = frozenset()
+    closed: dict[tuple[str, str, str], float] = {}
+    """When each check, subject and fingerprint was closed."""
+    jobs: tuple[JobFacts, ...] = ()
+    supervisors: tuple[Supervisor, ...] = ()
+    scratch_worktrees: tuple[str, ...] = ()
 
-class DeclaredSummary(Struct, frozen=True, kw_only=True):
-    """Tasks and jobs as the report shows them."""
+
+class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    state: TaskState
+    since: float
+    branch: str | None = None
+    worktree: str | None = None
+    expect_file: str | None = None
+    commit: str | None = None
+    note: str = ""
+    attempts: int = 1
+    tokens: int | None = None
+    cost: float | None = None
+    done_to_landed: float | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in ("verified", "no_change", "closed")
+
+
+class JobStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    succeeded_at: float | None = None
+    latest: Run | None = None
+    running: bool = False
+
+
+class DeclaredSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Tasks and jobs as the report shows them. The figures cover the `RECENT` past."""
+
+    tasks: tuple[TaskStatus, ...] = ()
+    """All that are open, then the latest of the rest."""
+    by_state: dict[TaskState, int] = {}
+    done_to_landed: dict[str, float] = {}
+    first_attempt_success: float | None = None
+    tokens_per_verified: float | None = None
+    cost_per_verified: float | None = None
+    jobs: tuple[JobStatus, ...] = ()

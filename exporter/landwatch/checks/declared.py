@@ -1,0 +1,95 @@
+"""Holds what was declared against what happened: tasks, recurring jobs and supervisors."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from landwatch.checks.context import Context
+from landwatch.checks.jobs import check_job
+from landwatch.checks.supervisor import check_supervisors
+from landwatch.checks.task_summary import summarize
+from landwatch.checks.tasks import Verdict, check_task
+from landwatch.checks.work import describe, own_commits
+from landwatch.model.declared import DeclaredFacts, DeclaredSummary, JobMemory, TaskMemory
+from landwatch.model.report import Finding
+from landwatch.model.text import counted
+
+
+class DeclaredResult(Struct, frozen=True):
+    findings: list[Finding]
+    summary: DeclaredSummary
+    tasks: dict[str, TaskMemory]
+    jobs: dict[str, JobMemory]
+    excused: frozenset[str]
+    """Branches and worktrees that are meant to rest: those of paused tasks, and scratch."""
+
+
+def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
+    worktrees = {worktree.path: worktree for worktree in context.facts.worktrees}
+    verdicts = [
+        check_task(context, facts, worktrees.get(facts.worktree or ""), declared.closed)
+        for facts in declared.tasks
+    ]
+    jobs = [check_job(context, job) for job in declared.jobs]
+    findings = [
+        *(finding for verdict in verdicts for finding in verdict.findings),
+        *_unclaimed_work(context, declared),
+        *(finding for job in jobs for finding in job.findings),
+        *check_supervisors(context, declared.supervisors),
+    ]
+    paused = (facts for facts in declared.tasks if facts.task.claim == "paused")
+    excused = (place for facts in paused for place in (facts.branch, facts.worktree) if place)
+    return DeclaredResult(
+        findings=findings,
+        summary=summarize(context, verdicts, declared.settled, [job.status for job in jobs]),
+        tasks=_remember(context.memory.tasks, verdicts, declared.forgotten),
+        jobs={job.status.name: job.memory for job in jobs},
+        excused=frozenset((*declared.scratch_worktrees, *excused)),
+    )
+
+
+def _remember(
+    earlier: dict[str, TaskMemory], verdicts: list[Verdict], forgotten: frozenset[str]
+) -> dict[str, TaskMemory]:
+    """The same dictionary if nothing is new, since it has a row for every task there ever was."""
+    changed = {
+        verdict.task.id: verdict.memory
+        for verdict in verdicts
+        if earlier.get(verdict.task.id) != verdict.memory
+    }
+    if not changed and not forgotten:
+        return earlier
+    tasks = earlier | changed
+    for name in forgotten:
+        tasks.pop(name, None)
+    return tasks
+
+
+def _unclaimed_work(context: Context, declared: DeclaredFacts) -> Iterator[Finding]:
+    if not context.settings.require_task:
+        return
+    claimed = {place for facts in declared.tasks for place in (facts.branch, facts.worktree)}
+    claimed = claimed.union(declared.scratch_worktrees) - {None}
+    for worktree in context.facts.worktrees:
+        if worktree.is_main or not claimed.isdisjoint((worktree.path, worktree.branch)):
+            continue
+        tip = context.facts.branches.get(worktree.branch or "") or own_commits(worktree)
+        parts = []
+        if tip and tip.landing.pending:
+            landing = tip.landing
+            parts.append((landing.first_at, describe(context, landing), landing.fingerprint))
+        if dirt := worktree.dirt:
+            parts.append(
+                (dirt.oldest_at, counted(dirt.files, "uncommitted file"), dirt.fingerprint)
+            )
+        if parts:
+            starts, details, fingerprints = zip(*parts, strict=True)
+            yield context.finding(
+                "unclaimed_work",
+                worktree.path,
+                since=context.clock(f"unclaimed {worktree.path}", "", min(starts)),
+                detail="; ".join(["no task accounts for it", *details]),
+                fingerprint="+".join(fingerprints),
+                branch=worktree.branch,
+                worktree=worktree.path,
+            )

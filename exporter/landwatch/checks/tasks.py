@@ -1,0 +1,226 @@
+"""Checks on one task: is it verified, and if not, what is it waiting on?"""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from landwatch.checks.budgets import breaches
+from landwatch.checks.context import Context
+from landwatch.checks.work import describe, dirt_of
+from landwatch.model.declared import RECENT, Task, TaskFacts, TaskMemory, TaskState, Work
+from landwatch.model.facts import Dirt, Fate, Holder, Worktree
+from landwatch.model.report import Finding
+from landwatch.model.text import counted, shell_command
+from landwatch.model.times import DAY
+
+_FILE_CLOCK_LAG = 0.02
+"""A file's time comes from a coarser clock than an event's."""
+
+
+class Verdict(Struct, frozen=True):
+    task: Task
+    state: TaskState
+    since: float
+    memory: TaskMemory
+    findings: tuple[Finding, ...] = ()
+
+
+def check_task(
+    context: Context,
+    facts: TaskFacts,
+    worktree: Worktree | None,
+    closed: Mapping[tuple[str, str, str], float],
+) -> Verdict:
+    task = facts.task
+    case = _Case(context, facts, dirt_of(context, worktree) if worktree else None)
+    if (landed_at := case.landed_at()) is not None:
+        # One that never said "done" may have more to come, so it is watched for another day.
+        final = task.claim == "done" or context.now - max(landed_at, task.updated_at) > DAY
+        memory = replace(case.memory, landed_at=landed_at, settled="verified" if final else None)
+        return Verdict(task, "verified", landed_at, memory)
+    if task.claim == "done" and task.change_optional and not case.has_output():
+        return Verdict(task, "no_change", case.since, replace(case.memory, settled="no_change"))
+
+    findings = tuple(case.findings())
+    closures = [closed.get((each.check, each.subject, each.fingerprint)) for each in findings]
+    if closed_at := max(filter(None, closures), default=None) if all(closures) else None:
+        return Verdict(task, "closed", closed_at, case.memory, findings)
+    return Verdict(task, task.claim, case.since, case.memory, findings)
+
+
+class _Case:
+    def __init__(self, context: Context, facts: TaskFacts, dirt: Dirt | None) -> None:
+        self._context = context
+        self._facts = facts
+        self._task = task = facts.task
+        self._work = facts.work
+        self._seen = context.memory.tasks.get(task.id, TaskMemory())
+        self.since = context.clock(f"task {task.id}", task.report, task.claimed_at)
+        self._dirt = dirt if dirt and self._could_have_made(dirt) else None
+        written_at = facts.file_written_at or 0
+        self._file_at = written_at if written_at >= task.origin.time - _FILE_CLOCK_LAG else None
+        self.memory = self._remember()
+
+    def has_output(self) -> bool:
+        return bool(self._work or self._dirt or self._task.expect_file)
+
+    def landed_at(self) -> float | None:
+        """When its own change reached trunk, if it did and nothing more is owed."""
+        task, work, now = self._task, self._work, self._context.now
+        if task.expect_file:
+            return min(self._file_at, now) if self._file_at and task.claim == "done" else None
+        if not work or work.landing.fate != Fate.LANDED:
+            return None
+        if task.claim != "done" and not self._is_finished_for_it(work):
+            return None
+        if self._seen.landed_at and self._seen.commit == work.commit:
+            return self._seen.landed_at
+        # Git does not record when trunk was fast-forwarded, so that counts from when it is seen.
+        unwatched = not self._seen.report and now - self.since > RECENT
+        return min(work.landing.proof_at or (self.since if unwatched else now), now)
+
+    def findings(self) -> Iterator[Finding]:
+        task = self._task
+        if task.claim in ("blocked", "failed"):
+            said = f"{task.claim}: {task.note}" if task.note else f"reported {task.claim}"
+            yield self._finding("blocked_task", self.since, said)
+        if task.standing:
+            return
+        if task.claim == "done":
+            yield from self._unlanded()
+        elif task.claim == "running":
+            since = max(self.since, self.memory.output_at)
+            yield self._finding("silent_task", since, self._output() or "no output yet")
+        files = max(
+            self._work.landing.files if self._work else 0, self._dirt.files if self._dirt else 0
+        )
+        if passed := breaches(self._context, task, self.memory.counted_from, files):
+            detail = "; ".join(breach.detail for breach in passed)
+            kinds = " ".join(breach.kind for breach in passed)
+            since = min(breach.since for breach in passed)
+            yield self._finding(
+                "runaway_task", since, detail, f"{task.attempts[-1].started_at} {kinds}"
+            )
+
+    def _could_have_made(self, dirt: Dirt) -> bool:
+        """An agent that need not change anything often shares its worktree with others."""
+        task = self._task
+        if not task.change_optional:
+            return True
+        ended_at = task.claimed_at if task.claim == "done" else float("inf")
+        return dirt.newest_at >= task.origin.time - _FILE_CLOCK_LAG and dirt.oldest_at <= ended_at
+
+    def _is_finished_for_it(self, work: Work) -> bool:
+        """Someone landed all the work of a task that never said "done"."""
+        task = self._task
+        if self._dirt or work.more_pending or task.standing:
+            return False
+        # A question or a failure is not answered by what had landed before it.
+        waited = self._seen.waiting == task.report or (work.landing.proof_at or 0) > self.since
+        return task.claim == "running" or waited
+
+    def _remember(self) -> TaskMemory:
+        task, work, seen = self._task, self._work, self._seen
+        reused = seen.landed_at and seen.started_at != task.origin.time
+        waiting = self._dirt or (work and work.landing.pending)
+        unchanged = work and work.commit == seen.commit
+        return TaskMemory(
+            report=task.report,
+            started_at=task.origin.time,
+            counted_from=task.origin.time if reused else seen.counted_from,
+            commit=work.commit if work else None,
+            fingerprint=(work.landing.fingerprint if work else "")
+            or (seen.fingerprint if unchanged else ""),
+            output_at=min(max(seen.output_at, *self._output_times()), self._context.now),
+            waiting=task.report if waiting else seen.waiting,
+            task=None if self._facts.in_ledger else task,
+        )
+
+    def _output_times(self) -> Iterator[float]:
+        context, name, work = self._context, self._task.id, self._work
+        yield 0
+        if work and (work.landing.pending or work.commit != self._seen.commit):
+            tip = context.facts.branches.get(self._facts.branch or "")
+            at = (tip.changed_at if tip and tip.commit == work.commit else 0) or work.committed_at
+            yield context.clock(
+                f"task commit {name}", work.landing.fingerprint or work.commit, at or 1
+            )
+        if self._dirt:
+            yield context.clock(f"task edit {name}", self._dirt.fingerprint, self._dirt.newest_at)
+        if self._file_at:
+            yield context.clock(f"task file {name}", str(self._file_at), self._file_at)
+
+    def _output(self) -> str:
+        parts = []
+        if work := self._work:
+            place = f"on {self._facts.branch}" if self._facts.branch else f"at {work.commit[:12]}"
+            landed = not work.landing.pending
+            parts.append(
+                "its commits have landed"
+                if landed
+                else f"{place}: {describe(self._context, work.landing)}"
+            )
+        if self._dirt:
+            parts.append(counted(self._dirt.files, "uncommitted file"))
+        if self._file_at:
+            parts.append(f"it wrote {self._task.expect_file}")
+        return "; ".join(parts)
+
+    def _unlanded(self) -> Iterator[Finding]:
+        task, work = self._task, self._work
+        if task.expect_file:
+            problem = (
+                "is older than the task" if self._facts.file_written_at else "is missing or empty"
+            )
+            detail = f"reported done, but {task.expect_file} {problem}"
+        elif work and work.pushed:
+            yield from self._awaiting_merge(work)
+            return
+        elif output := self._output():
+            detail = f"reported done, but not in {self._context.facts.trunk}; {output}"
+        else:
+            detail = "reported done, but no change of its own was found"
+            if task.branch and task.branch != self._context.facts.trunk:
+                detail += f" on {task.branch}"
+        yield self._finding("unlanded_task", self.since, detail)
+
+    def _awaiting_merge(self, work: Work) -> Iterator[Finding]:
+        """Unless the checks on branches report it, as they do all that they have seen here."""
+        context, branch = self._context, self._facts.branch
+        facts = context.facts
+        tips = [facts.branches.get(branch or ""), *(each.detached for each in facts.worktrees)]
+        tips += (former.tip for former in facts.former)
+        same = (tip for tip in tips if tip and tip.landing.fingerprint == work.landing.fingerprint)
+        if any(tip.holder == Holder.REMOTE for tip in same):
+            return
+        yield context.finding(
+            "awaiting_merge",
+            branch or self._task.id,
+            since=self.since,
+            detail=f"task {self._task.id}; {describe(context, work.landing)}",
+            command=context.explain(work.commit),
+            fingerprint=work.landing.fingerprint,
+            branch=branch,
+        )
+
+    def _finding(self, check: str, since: float, detail: str, mark: str = "") -> Finding:
+        context, facts, task = self._context, self._facts, self._task
+        command = shell_command("landwatch", "task", "list", "-C", context.facts.path)
+        if self._work and self._work.landing.pending:
+            is_local = facts.branch in context.facts.branches
+            command = context.explain(
+                facts.branch if facts.branch and is_local else self._work.commit
+            )
+        elif self._dirt and facts.worktree:
+            command = context.git("status", at=facts.worktree)
+        return context.finding(
+            check,
+            task.id,
+            since=since,
+            detail=detail,
+            command=command,
+            fingerprint=mark or f"{task.claim} {task.claimed_at} {self.memory.fingerprint}".strip(),
+            branch=facts.branch if facts.branch != context.facts.trunk else None,
+            worktree=facts.worktree,
+        )

@@ -1,0 +1,1 @@
+"""Which commits are a task's own."""

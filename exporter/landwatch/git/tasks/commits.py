@@ -1,0 +1,52 @@
+"""Questions about commits by id. They are asked in batches, and the answers never change."""
+
+from collections.abc import Collection, Iterable
+
+from landwatch.git.runner import Git, lines
+
+_MAX_REMEMBERED = 50_000
+
+
+class Commits:
+    def __init__(self) -> None:
+        self._objects: dict[str, str] = {}
+        self._times: dict[str, int] = {}
+        self._reached: dict[tuple[str, frozenset[str]], bool] = {}
+
+    def trim(self) -> None:
+        for answers in (self._objects, self._times, self._reached):
+            if len(answers) > _MAX_REMEMBERED:
+                answers.clear()
+
+    def load(self, git: Git, revisions: Iterable[str]) -> None:
+        """Look up each revision and its tree."""
+        wanted = {f"{each}^{{{kind}}}" for each in revisions for kind in ("commit", "tree")}
+        if unknown := [name for name in wanted if name not in self._objects]:
+            answers = git.text("cat-file", "--batch-check=%(objectname)", stdin=lines(*unknown))
+            pairs = zip(unknown, answers.split("\n"), strict=True)
+            self._objects.update(pair for pair in pairs if " " not in pair[1])
+
+    def id_of(self, revision: str) -> str | None:
+        return self._objects.get(f"{revision}^{{commit}}")
+
+    def same_content(self, one: str, other: str) -> bool:
+        """False if either is missing."""
+        tree = self._objects.get(f"{one}^{{tree}}")
+        return tree is not None and tree == self._objects.get(f"{other}^{{tree}}")
+
+    def times(self, git: Git, commits: Collection[str]) -> dict[str, int]:
+        """When each was committed; 0 if it is missing."""
+        if unknown := [commit for commit in commits if commit not in self._times]:
+            options = ("--no-walk=unsorted", "--timestamp", "--ignore-missing", "--stdin")
+            for line in git.text("rev-list", *options, stdin=lines(*unknown)).splitlines():
+                time, commit = line.split(" ")
+                self._times[commit] = int(time)
+        return {commit: self._times.get(commit, 0) for commit in commits}
+
+    def is_reached(self, git: Git, commit: str, tips: Iterable[str]) -> bool:
+        key = (commit, frozenset(tips))
+        if key not in self._reached:
+            revisions = lines(commit, *(f"^{tip}" for tip in key[1]))
+            options = ("--max-count=1", "--ignore-missing", "--stdin")
+            self._reached[key] = not git.run("rev-list", *options, stdin=revisions)
+        return self._reached[key]

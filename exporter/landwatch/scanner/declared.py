@@ -1,0 +1,84 @@
+"""Gathers what a scan needs to know about tasks, jobs and supervisors."""
+
+import os
+import stat
+
+from landwatch.git.observer import GitView
+from landwatch.git.tasks.proving import WorkProver
+from landwatch.git.tasks.scene import Scene
+from landwatch.git.tasks.tracing import place_of
+from landwatch.harnesses.firstmate import FirstMateView, read_firstmate
+from landwatch.ledger.reader import Ledger
+from landwatch.model.declared import DeclaredFacts, Task, TaskFacts
+from landwatch.model.memory import Memory
+from landwatch.model.text import to_os
+from landwatch.scanner.declared_jobs import JobScanner
+from landwatch.scanner.declared_tasks import Roll, RollKeeper
+from landwatch.scanner.target import Target
+
+
+class DeclaredScanner:
+    """One for each repository, kept between scans."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._keeper = RollKeeper()
+        self._prover = WorkProver()
+        self._jobs = JobScanner(ledger)
+
+    def gather(self, target: Target, view: GitView, memory: Memory, now: float) -> DeclaredFacts:
+        homes = FirstMateView()
+        if target.location and (target.homes or target.supervised):
+            homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
+        roll = self._keeper.call(self._ledger.fold, homes, memory.tasks, now)
+        return DeclaredFacts(
+            tasks=self._examine(roll, view, memory),
+            settled=tuple(roll.settled),
+            forgotten=frozenset(roll.forgotten),
+            closed={
+                (closure.check, closure.subject, closure.fingerprint): closure.time
+                for closure in self._ledger.closures
+                if closure.until is None or now < closure.until
+            },
+            jobs=self._jobs.gather(target.settings, view),
+            supervisors=homes.supervisors,
+            scratch_worktrees=homes.scratch_worktrees,
+        )
+
+    def _examine(self, roll: Roll, view: GitView, memory: Memory) -> tuple[TaskFacts, ...]:
+        if not roll.open or not view.inspector:
+            return ()
+        snapshot = view.snapshot
+        trunk = {snapshot.trunk: snapshot.local_trunk} if snapshot.local_trunk else {}
+        scene = Scene(
+            trunk=snapshot.trunk,
+            branches=snapshot.branches | trunk,
+            pushed=snapshot.pushed,
+            checkouts=view.inspector.by_path,
+            reflogs=view.inspector.reflogs,
+        )
+        taken = {task.branch for task in roll.open if task.branch}
+        placed = [(task, place_of(task, scene, taken)) for task in roll.open]
+        committing = [(task, place) for task, place in placed if not task.expect_file]
+        works = self._prover.prove(committing, scene, view, memory.tasks)
+        return tuple(
+            TaskFacts(
+                task=task,
+                branch=place.branch,
+                worktree=place.worktree,
+                work=works.get(task.id),
+                file_written_at=_written_at(task, view.facts.path),
+                in_ledger=task.id in self._ledger.tasks,
+            )
+            for task, place in placed
+        )
+
+
+def _written_at(task: Task, root: str) -> float | None:
+    if not task.expect_file:
+        return None
+    try:
+        status = os.stat(os.path.join(to_os(root), to_os(task.expect_file)))
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime if stat.S_ISREG(status.st_mode) and status.st_size else None

@@ -1,0 +1,78 @@
+"""Decides which tasks a scan must look at, so that those settled long ago cost it nothing."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from landwatch.harnesses.firstmate import FirstMateView
+from landwatch.ledger.tasks import TaskFold
+from landwatch.model.declared import RECENT, Task, TaskMemory
+
+
+class Roll(Struct):
+    open: list[Task] = field(default_factory=list)
+    settled: list[Task] = field(default_factory=list)
+    """Only those that were settled lately."""
+    forgotten: set[str] = field(default_factory=set)
+    """Remembered, but declared nowhere any more."""
+
+
+class RollKeeper:
+    def __init__(self) -> None:
+        self._fold: TaskFold | None = None
+        self._revision = 0
+        self._watched: set[str] = set()
+        self._elsewhere: set[str] = set()
+        """Tasks that may be in the memory and are not in the ledger."""
+
+    def call(
+        self, fold: TaskFold, homes: FirstMateView, memory: Mapping[str, TaskMemory], now: float
+    ) -> Roll:
+        if fold is not self._fold:
+            self._fold, self._revision, self._watched = fold, 0, set()
+            self._elsewhere = memory.keys() - fold.tasks.keys()
+        self._watched.update(fold.changed_since(self._revision))
+        self._revision = fold.revision
+
+        roll = Roll()
+        live = {task.id: task for task in _live_tasks(homes, fold)}
+        self._elsewhere = {
+            *live,
+            *(n for n in self._elsewhere if n in memory and n not in fold.tasks),
+        }
+        tasks = [fold.tasks[name] for name in self._watched]
+        for name in self._elsewhere:
+            if task := live.get(name) or _absent(memory[name], homes, now):
+                tasks.append(task)
+            else:
+                roll.forgotten.add(name)
+
+        for task in sorted(tasks, key=lambda task: task.id):
+            seen = memory.get(task.id)
+            if not (seen and seen.settles(task)):
+                roll.open.append(task)
+            elif now - max(seen.landed_at, task.claimed_at) < RECENT:
+                roll.settled.append(task)
+            elif task.id in fold.tasks:
+                self._watched.discard(task.id)
+            elif task.id not in live:
+                roll.forgotten.add(task.id)
+        return roll
+
+
+def _live_tasks(homes: FirstMateView, ledger: TaskFold) -> Iterator[Task]:
+    for task in TaskFold(homes.events).tasks.values():
+        yield replace(task, id=f"{task.id}@firstmate") if task.id in ledger.tasks else task
+
+
+def _absent(seen: TaskMemory, homes: FirstMateView, now: float) -> Task | None:
+    """A task that its harness has torn down is followed by the last commit that was seen of it."""
+    task = seen.task
+    if task is None or homes.unreadable or seen.settles(task):
+        return task
+    if not seen.commit:
+        return None
+    done_at = task.claimed_at if task.claim == "done" else now
+    # Its worktree goes back to a pool, where the next task takes it.
+    return replace(task, claim="done", claimed_at=done_at, commit=seen.commit, worktree=None)

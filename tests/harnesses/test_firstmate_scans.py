@@ -127,12 +127,12 @@ def test_a_task_torn_down_before_it_landed_is_followed_until_it_does(fleet):
     fleet.report("login", "done: ready in branch fm/login")
     fleet.scan()
     fleet.recycle("login", slot)
-    assert fleet.late(after=2 * HOUR) == [("unlanded_task", "login")]
+    assert fleet.late() == [("unlanded_task", "login")]
 
     fleet.ship("next", slot)
     fleet.report("next", "done: ready in branch fm/next")
     fleet.project.squash("fm/next")
-    assert fleet.late(after=2 * HOUR) == [("unlanded_task", "login")]
+    assert fleet.late() == [("unlanded_task", "login")]
 
     fleet.project.squash(tip)
     assert fleet.findings() == []
@@ -209,4 +209,4 @@ def test_a_project_outside_the_home_is_still_watched_after_its_last_task_is_gone
 
     fleet.recycle("login", slot)
 
-    assert fleet.late(after=2 * HOUR) == [("unlanded_task", "login")]
+    assert fleet.late() == [("unlanded_task", "login")]

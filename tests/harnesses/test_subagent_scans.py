@@ -9,18 +9,19 @@ from support.harnesses import agent_returned, claude_worktree, subagent_start, s
 from support.repos import HOUR
 
 
-def scan(repo):
-    (report,) = scan_once(load_config(Flags(repos=(str(repo),)))).repos
+def scan(repo, *limits):
+    (report,) = scan_once(load_config(Flags(repos=(str(repo),), limits=limits))).repos
     assert report.ok, report.error
     return report
 
 
-def late_in_two_hours(repo):
-    return {(each.check, each.subject) for each in scan(repo).late(time.time() + 2 * HOUR)}
+def eventually_late(repo):
+    report = scan(repo, "silent_task=0", "unlanded_task=0")
+    return {(each.check, each.subject) for each in report.late(time.time() + 2 * HOUR)}
 
 
 def task_findings(repo):
-    return {found for found in late_in_two_hours(repo) if found[0].endswith("_task")}
+    return {found for found in eventually_late(repo) if found[0].endswith("_task")}
 
 
 def test_an_agent_that_starts_and_never_stops_becomes_silent(repo):
@@ -29,7 +30,7 @@ def test_an_agent_that_starts_and_never_stops_becomes_silent(repo):
     record(subagent_start(repo, "plain"))
 
     assert scan(repo).late(time.time()) == []
-    assert late_in_two_hours(repo) == {("silent_task", "isolated"), ("silent_task", "plain")}
+    assert eventually_late(repo) == {("silent_task", "isolated"), ("silent_task", "plain")}
 
 
 def test_a_read_only_agent_that_finishes_is_quiet(repo):
@@ -40,7 +41,7 @@ def test_a_read_only_agent_that_finishes_is_quiet(repo):
     for agent in ("plain", "isolated"):
         record(subagent_stop(repo, agent))
         record(agent_returned(repo, agent))
-    assert late_in_two_hours(repo) == set()
+    assert eventually_late(repo) == set()
 
     repo.git("worktree", "remove", str(worktree))
     repo.git("branch", "-D", "worktree-agent-isolated")
@@ -51,6 +52,7 @@ def test_an_agent_is_not_blamed_for_the_work_of_the_worktree_that_it_reads(repo)
     shared = repo.worktree("feature")
     shared.commit({"before.txt": "the parent's\n"}, age=0)
     shared.write({"draft.txt": "the parent's too\n"})
+    shared.idle(60)
     record(subagent_start(shared, "reviewer"))
     record(subagent_stop(shared, "reviewer"))
     assert task_findings(repo) == set()
@@ -61,7 +63,7 @@ def test_an_agent_is_not_blamed_for_the_work_of_the_worktree_that_it_reads(repo)
     record(subagent_stop(shared, "internal", agent_type=""))
 
     assert task_findings(repo) == set()
-    assert late_in_two_hours(repo) == {("unmerged_branch", "feature")}
+    assert eventually_late(repo) == {("unmerged_branch", "feature")}
 
 
 def test_a_finished_agents_commits_are_reported_once_until_they_land(repo):
@@ -70,12 +72,12 @@ def test_a_finished_agents_commits_are_reported_once_until_they_land(repo):
     worktree.git("switch", "-q", "-c", "fix/login", age=0)
     worktree.commit({"login.py": "fixed\n"}, age=0)
     record(subagent_stop(repo))
-    assert late_in_two_hours(repo) == {("unlanded_task", "a1b2c3")}
+    assert eventually_late(repo) == {("unlanded_task", "a1b2c3")}
 
     repo.git("merge", "-q", "--squash", "fix/login")
     repo.git("commit", "-q", "-m", "Fix the login", age=0)
 
-    assert late_in_two_hours(repo) == set()
+    assert eventually_late(repo) == set()
     assert [task.state for task in scan(repo).declared.tasks] == ["verified"]
 
 
@@ -85,7 +87,7 @@ def test_a_codex_agents_detached_commits_are_its_own(repo):
     worktree.commit({"login.py": "fixed\n"}, age=0)
     record(subagent_stop(worktree, turn_id="t1"))
 
-    assert late_in_two_hours(repo) == {("unlanded_task", "a1b2c3")}
+    assert eventually_late(repo) == {("unlanded_task", "a1b2c3")}
 
 
 def test_work_deleted_before_any_scan_saw_it_is_still_reported(repo):
@@ -96,4 +98,4 @@ def test_work_deleted_before_any_scan_saw_it_is_still_reported(repo):
     repo.git("worktree", "remove", str(worktree))
     repo.git("branch", "-D", "worktree-agent-a1b2c3")
 
-    assert late_in_two_hours(repo) == {("unlanded_task", "a1b2c3")}
+    assert eventually_late(repo) == {("unlanded_task", "a1b2c3")}

@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +14,7 @@ from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.scanner import wakes
 from landwatch.scanner.once import scan_once
 from support.commands import running
+from support.repos import DAY
 
 TIMED_OUT = 124
 
@@ -122,6 +124,29 @@ def test_a_dead_scanner_wakes_once_per_outage(repo, monkeypatch):
     scan(repo)
 
     assert "no scan has completed for" in wait(repo, "--consumer", "lead").stdout
+
+
+def test_a_laptop_that_wakes_gives_the_scanner_an_interval_to_catch_up(repo, monkeypatch):
+    class Laptop:
+        """Its first nap lasts a day, which only the wall clock sees."""
+
+        awake = 0
+
+        def monotonic(self):
+            return self.awake
+
+        def time(self):
+            return time.time() + (self.awake and self.awake + DAY)
+
+        def sleep(self, _):
+            self.awake += 10
+
+    scan(repo)
+    monkeypatch.setenv("LANDWATCH_INTERVAL", "50s")
+    monkeypatch.setattr(wakes, "time", laptop := Laptop())
+
+    assert "no scan has completed for 1d" in wait(repo).stdout
+    assert laptop.awake == 70
 
 
 def test_damaged_state_means_a_wake_and_never_silence(repo):

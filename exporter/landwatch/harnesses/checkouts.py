@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
 from pathlib import Path
 
 _MAX_LINE_BYTES = 8192
@@ -26,10 +25,6 @@ class Checkout:
     @property
     def ledger_dir(self) -> Path:
         return self.common_dir / "landwatch" / "ledger"
-
-    @property
-    def lock_reason(self) -> str:
-        return _last_line(self.git_dir / "locked")
 
     @property
     def branch(self) -> str | None:
@@ -55,10 +50,14 @@ class Checkout:
         commit = self.commit
         return commit if action.startswith("commit") and f" {commit} " in entry else None
 
-    def linked_worktrees(self) -> Iterator["Checkout"]:
-        for git_dir in (self.common_dir / "worktrees").glob("*"):
-            if dot_git := _last_line(git_dir / "gitdir"):
-                yield Checkout(_real(git_dir / dot_git).parent, git_dir)
+    def worktree_marked(self, word: str) -> "Checkout | None":
+        """The linked worktree that was made under that name, or whose lock has that word in it."""
+        folder = self.common_dir / "worktrees"
+        for git_dir in folder.iterdir() if os.path.isdir(folder) else ():
+            marked = git_dir.name == word or word in _last_line(git_dir / "locked").split()
+            if marked and (dot_git := _last_line(git_dir / "gitdir")):
+                return Checkout(_real(git_dir / dot_git).parent, git_dir)
+        return None
 
     def _packed(self, ref: str) -> str:
         file, ending = self.common_dir / "packed-refs", os.fsencode(f" {ref}\n")

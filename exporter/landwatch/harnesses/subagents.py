@@ -31,11 +31,13 @@ def record(payload: Payload) -> None:
             _started(payload)
         case "SubagentStop", _, _:
             _stopped(payload, _agent_id(payload, "agent_id"))
-        case "PostToolUse", "Agent" | "Task", {"agentId": _} as response:
-            _returned(payload, dict(response))
+        case "PostToolUse", "Agent" | "Task", dict(response) if "agentId" in response:
+            _returned(payload, response)
         # No SubagentStop follows when the parent stops an agent on purpose.
-        case "PostToolUse", "TaskStop", {"task_type": "local_agent"} as response:
-            _stopped({"cwd": payload.get("cwd")}, _agent_id(dict(response), "task_id"))
+        case "PostToolUse", "TaskStop", dict(response) if (
+            response.get("task_type") == "local_agent"
+        ):
+            _stopped({"cwd": payload.get("cwd")}, _agent_id(response, "task_id"))
 
 
 def text_field(payload: Payload, name: str) -> str:
@@ -108,11 +110,7 @@ def _path_field(payload: Payload, field: str) -> str:
 
 def _own_worktree(checkout: Checkout, agent: str) -> Checkout | None:
     """Claude Code puts the agent's id in the name of its worktree, and in the lock on it."""
-    name = f"agent-{agent.removeprefix('agent-')}"
-    for worktree in checkout.linked_worktrees():
-        if worktree.path.name == name or name in worktree.lock_reason.split():
-            return worktree
-    return None
+    return checkout.worktree_marked(f"agent-{agent.removeprefix('agent-')}")
 
 
 def _shared_worktree(checkout: Checkout, payload: Payload) -> Checkout | None:

@@ -17,8 +17,9 @@ from landwatch.store.store import Store
 SCAN_STALE = "scan_stale"
 _POLL_SECONDS = 1.0
 _DISCOVERY_SECONDS = 60.0
-# A scanner that is just starting, or waking with its laptop, gets this long to show itself.
-_SETTLE_SECONDS = 10.0
+# A scanner that is just starting gets this long to show itself.
+_SETTLE_SECONDS = 5.0
+_SUSPENDED_SECONDS = 30.0
 _SEVERITIES = ("critical", "warning", "info")
 
 
@@ -48,11 +49,14 @@ def wait_for_wakes(config: Config, consumer: Consumer, timeout: float) -> list[W
         wakes = _unacknowledged(coverage(config, targets, time.time()), consumer)
         now = time.monotonic()
         if not wakes:
-            calm_at = now
+            calm_at = max(calm_at, now)
         found_late = any(wake.check != SCAN_STALE for wake in wakes)
         if found_late or now - calm_at >= _SETTLE_SECONDS or now - started >= timeout:
             return wakes
+        asleep_at = time.time()
         time.sleep(min(_POLL_SECONDS, started + timeout - now))
+        if abs(time.time() - asleep_at) > _SUSPENDED_SECONDS:
+            calm_at = time.monotonic() + config.interval  # the scanner slept with the machine
         if now - discovered > _DISCOVERY_SECONDS:
             targets, discovered = discovery.targets(config), now
 

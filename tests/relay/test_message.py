@@ -30,6 +30,12 @@ def test_a_message_says_what_is_wrong_newest_first_and_what_to_do():
     ]
 
 
+def test_of_alerts_that_fired_together_the_youngest_finding_comes_first():
+    ages = [alert(f"aged-{age}", age_seconds=f"{age:010}") for age in range(3700, 3600, -1)]
+
+    assert text(*ages).splitlines()[1] == "- aged-3601 is not in trunk"
+
+
 def test_alerts_that_alertmanager_cut_count_towards_the_total():
     said = text(alert(), truncatedAlerts=1999)
 

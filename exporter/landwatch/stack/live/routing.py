@@ -13,6 +13,11 @@ from landwatch.model.times import MINUTE, parse_duration
 
 _MATCHER = re.compile(r'\s*"?([^\s"=!~]+)"?\s*(=~|!~|!=|=)\s*(.*?)\s*', re.DOTALL)
 
+# Alerts that stand for their kind, when asking where they would go.
+CRITICAL = {"service": "landwatch", "alertname": "LandwatchExporterDown", "severity": "critical"}
+WARNING = {"service": "landwatch", "alertname": "LandwatchUnmergedBranch", "severity": "warning"}
+WATCHDOG = {"service": "landwatch", "alertname": "Watchdog", "severity": "none"}
+
 
 class Route(Struct, frozen=True):
     receiver: str
@@ -51,7 +56,7 @@ def _walk(node: dict[str, Any], labels: Mapping[str, str], parent: Route) -> Ite
     route = Route(node.get("receiver", parent.receiver), *timings)
     taken = False
     for child in node.get("routes", ()):
-        if all(_holds(*matcher, labels) for matcher in _matchers(child)):
+        if all(holds(*matcher, labels) for matcher in _matchers(child)):
             taken = True
             yield from _walk(child, labels, route)
             if child.get("continue") != "true":
@@ -70,7 +75,7 @@ def _matchers(node: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
             yield name, operator, json.loads(value, strict=False) if value[:1] == '"' else value
 
 
-def _holds(name: str, operator: str, wanted: str, labels: Mapping[str, str]) -> bool:
+def holds(name: str, operator: str, wanted: str, labels: Mapping[str, str]) -> bool:
     value = labels.get(name, "")
     try:
         same = bool(re.fullmatch(wanted, value)) if "~" in operator else value == wanted

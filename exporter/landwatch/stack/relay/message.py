@@ -54,9 +54,10 @@ def compose(notification: Notification, max_bytes: int) -> str:
         alerts.pop()
 
 
-def _precedence(alert: Alert) -> tuple[bool, float]:
+def _precedence(alert: Alert) -> tuple[bool, float, str]:
     started = alert.starts_at if alert.starts_at.tzinfo else alert.starts_at.replace(tzinfo=UTC)
-    return alert.status != "firing", -started.timestamp()
+    # A storm starts in one evaluation, so the finding's age, padded to sort as text, breaks ties.
+    return alert.status != "firing", -started.timestamp(), alert.annotations.get("age_seconds", "")
 
 
 def _lines(notification: Notification, listed: list[Alert]) -> list[str]:

@@ -38,9 +38,9 @@ class Layout(Struct, frozen=True, kw_only=True):
     exporter_token: str | None = None
 
 
-def instance_name(exporter: Address) -> str:
-    """A loopback address would not tell the person on call which host is meant."""
-    return to_text(socket.gethostname()) if exporter.local.is_loopback else str(exporter)
+def this_host() -> str:
+    """The `instance` of a local exporter: a loopback address would not say which host is meant."""
+    return to_text(socket.gethostname())
 
 
 def render(folder: Path, layout: Layout, receivers: Receivers) -> list[Path]:

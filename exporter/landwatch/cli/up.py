@@ -1,0 +1,116 @@
+"""`landwatch up`: the exporter, Prometheus and Alertmanager together."""
+
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
+
+import click
+
+from landwatch.cli.backlog import backlog_hints
+from landwatch.cli.options import Decorator, serve_options
+from landwatch.cli.render import checked_external_url
+from landwatch.config.load import Flags, load_config
+from landwatch.config.secrets import read_secret
+from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config
+from landwatch.model.errors import LandwatchError
+from landwatch.model.report import Report
+from landwatch.model.text import counted
+from landwatch.stack.programs import DEFAULT_ALERTMANAGER_ADDRESS, DEFAULT_PROMETHEUS_ADDRESS
+from landwatch.stack.relay.settings import DEFAULT_RELAY_ADDRESS
+from landwatch.web.access import TOKEN_VARIABLE
+from landwatch.web.address import Address, listen, parse_address
+
+_DEFAULTS = {
+    "web": DEFAULT_LISTEN_ADDRESS,
+    "prometheus": DEFAULT_PROMETHEUS_ADDRESS,
+    "alertmanager": DEFAULT_ALERTMANAGER_ADDRESS,
+    "relay": DEFAULT_RELAY_ADDRESS,
+}
+
+
+def _address_option(server: str, called: str) -> Decorator:
+    fallback = "" if server == "web" else ", or a free port if that is taken"
+    return click.option(
+        f"--{server}.listen-address",
+        server,
+        metavar="HOST:PORT",
+        envvar=f"LANDWATCH_{server.upper()}_LISTEN_ADDRESS",
+        help=f"Where {called} listens. Default: {_DEFAULTS[server]}{fallback}.",
+    )
+
+
+@click.command(
+    "up",
+    epilog="""\b
+Examples:
+  landwatch up ~/code/app
+  LANDWATCH_SLACK_WEBHOOK_URL_FILE=~/.config/landwatch/slack landwatch up '~/code/*'""",
+)
+@serve_options
+@_address_option("web", "the exporter")
+@_address_option("prometheus", "Prometheus")
+@_address_option("alertmanager", "Alertmanager")
+@_address_option("relay", "the relay")
+@click.option(
+    "--web.external-url",
+    "external_url",
+    metavar="URL",
+    help="Where people open the exporter, for links to runbooks.",
+)
+def command(flags: Flags, external_url: str | None, **written: str | None) -> None:
+    """Run the exporter, Prometheus and Alertmanager, and alert whoever is on call.
+
+    With no REPOS: those in the config, else the current one. `landwatch render --help` lists the
+    variables that set receivers; with none, alerts are printed here. SIGHUP reloads the config.
+    """
+    from landwatch.stack.receivers import load_receivers
+    from landwatch.stack.relay.destinations import load_destinations
+    from landwatch.stack.render import Layout, this_host
+    from landwatch.stack.up import Up
+
+    config = load_config(flags)
+    receivers = load_receivers()
+    load_destinations()
+    addresses = _free_addresses(written)
+    layout = Layout(
+        exporters={this_host(): addresses["web"]},
+        prometheus=addresses["prometheus"],
+        alertmanager=addresses["alertmanager"],
+        relay=addresses["relay"],
+        external_url=checked_external_url(external_url),
+        exporter_token=read_secret(TOKEN_VARIABLE),
+    )
+    Up(flags, config.state_dir, layout, receivers, click.echo).run(partial(_summarise, config))
+    click.echo("Stopped. Nothing is being watched.")
+
+
+def _free_addresses(written: dict[str, str | None]) -> dict[str, Address]:
+    """Tried first, so that no server that was there already is taken for one of ours."""
+    addresses = {}
+    with ExitStack() as sockets:
+        for server in sorted(_DEFAULTS, key=lambda server: not written[server]):
+            origin = f"--{server}.listen-address"
+            address = parse_address(written[server] or _DEFAULTS[server], origin)
+            try:
+                bound = listen(address, origin)
+            except LandwatchError:
+                # Debian's packages run a Prometheus and an Alertmanager on the usual ports.
+                if written[server] or server == "web":
+                    raise
+                bound = listen(Address(address.host, 0), origin)
+            addresses[server] = Address(address.host, sockets.enter_context(bound).getsockname()[1])
+    return addresses
+
+
+def _summarise(config: Config, scanned: dict[str, bool]) -> None:
+    from landwatch.store.reading import stored_reports
+
+    good = sum(scanned.values())
+    failed = f"; {len(scanned) - good} could not be scanned" if good < len(scanned) else ""
+    click.echo(f"Scanned {counted(good, 'repository', 'repositories')}{failed}.")
+    # A state folder that cannot be read has its own alert.
+    with suppress(LandwatchError):
+        repos = tuple(repo for repo in stored_reports(config.state_dir) if scanned.get(repo.path))
+        report = Report(repos=repos, interval=config.interval, git_version="")
+        for line in backlog_hints(report, time.time()):
+            click.echo(line)

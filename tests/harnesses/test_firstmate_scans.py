@@ -7,6 +7,7 @@ import pytest
 
 from landwatch.config.load import Flags, load_config
 from landwatch.scanner.once import scan_once
+from landwatch.scanner.selftest.run import run_self_test
 from support.harnesses import FirstMateHome, set_age
 from support.repos import DAY, HOUR, Repo
 
@@ -210,3 +211,11 @@ def test_a_project_outside_the_home_is_still_watched_after_its_last_task_is_gone
     fleet.recycle("login", slot)
 
     assert fleet.late() == [("unlanded_task", "login")]
+
+
+def test_the_self_test_notices_a_supervisor_check_that_has_gone_blind(tmp_path, monkeypatch):
+    assert run_self_test(tmp_path).passed["stalled_supervisor"]
+
+    monkeypatch.setattr("landwatch.checks.declared.check_supervisors", lambda *_: [])
+
+    assert not run_self_test(tmp_path).passed["stalled_supervisor"]

@@ -10,11 +10,14 @@ from landwatch.web.address import Address, parse_address
 from landwatch.web.server import MAX_CONNECTIONS, Server
 
 LARGE = b"x" * (6 << 20)
+RELEASED = threading.Event()
 
 
 def app(environ, start_response):
+    if environ["PATH_INFO"] == "/slow":
+        RELEASED.wait()
     start_response("200 OK", [])
-    return [LARGE if environ["PATH_INFO"] == "/large" else b"fine"]
+    return [LARGE if environ["PATH_INFO"] == "/metrics/large" else b"fine"]
 
 
 @pytest.fixture
@@ -27,6 +30,8 @@ def start():
             thread.start()
             stack.callback(thread.join)
             stack.callback(server.stop)
+            stack.callback(RELEASED.set)
+            RELEASED.clear()
             return server.address
 
         yield start
@@ -35,7 +40,7 @@ def start():
 def ask(address, method="GET", body=None):
     # Shorter than the server's idle timeout: waiting for other clients to expire is a failure.
     with closing(HTTPConnection(address.host, address.port, timeout=25)) as connection:
-        connection.request(method, "/", body)
+        connection.request(method, "/metrics", body)
         response = connection.getresponse()
         return response.status, response.read()
 
@@ -96,10 +101,11 @@ def _has_ipv6_loopback():
         pytest.param(b"GET / HTTP/1.1\r\nHost: loc", 4 * MAX_CONNECTIONS, id="unfinished"),
         pytest.param(b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n", 300, id="no body"),
         pytest.param(b"\x16\x03\x01\x00\xff\r\n\r\n", 300, id="malformed"),
-        pytest.param(b"GET /large HTTP/1.1\r\n\r\n" * 50, 8, id="never reads"),
+        pytest.param(b"GET /metrics/large HTTP/1.1\r\n\r\n" * 50, 8, id="never reads"),
+        pytest.param(b"GET /slow HTTP/1.1\r\n\r\n", 4 * MAX_CONNECTIONS, id="slow pages"),
     ],
 )
-def test_misbehaving_clients_do_not_hold_up_another(start, sent, clients):
+def test_misbehaving_clients_do_not_hold_up_a_scrape(start, sent, clients):
     address = start()
     with ExitStack() as stack:
         for _ in range(clients):

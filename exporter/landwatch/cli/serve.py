@@ -67,6 +67,12 @@ def command(
         token = read_secret(TOKEN_VARIABLE)
     else:
         token = read_secret_file(token_file, "--web.bearer-token-file")
+    if not address.is_loopback and not token:
+        log.warning(
+            "%s is open to other machines with no token: anyone who can reach it can read "
+            "branch names and paths; set --web.bearer-token-file",
+            address,
+        )
     if check_only:
         file = load_config(flags).file
         click.echo(f"{file} is valid." if file else "The settings are valid; no file was read.")
@@ -91,12 +97,6 @@ def _serve(flags: Flags, address: Address, token: str | None, hosts: frozenset[s
         signal.SIGHUP,
         lambda _number, _frame: threading.Thread(target=monitor.reload, daemon=True).start(),
     )
-    if not address.is_loopback and not token:
-        log.warning(
-            "listening on %s with no token: anyone who can reach it can read branch names and "
-            "paths; set --web.bearer-token-file",
-            address,
-        )
     log.info("landwatch %s is serving on %s", __version__, server.address.url)
     monitor.start()
     try:

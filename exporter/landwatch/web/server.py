@@ -1,8 +1,8 @@
 """An HTTP server that slow, idle and malformed clients cannot hold up.
 
 Waitress reads and writes every socket from one event loop, and gives a thread only to a complete
-request. This module closes the two ways left to starve it: using up its connections, and queueing
-requests on one connection without reading the answers.
+request. That leaves three ways to starve a scrape, and this module closes each: using up the
+connections, sending many requests on one without reading the answers, and queueing slow requests.
 """
 
 import logging
@@ -15,13 +15,14 @@ from wsgiref.types import WSGIApplication
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import TcpWSGIServer
-from waitress.task import WSGITask
+from waitress.task import ThreadedTaskDispatcher, WSGITask
 
 from landwatch.web.address import Address, listen
 
 MAX_CONNECTIONS = 128
 MAX_HEADER_BYTES = 64 << 10
 IDLE_SECONDS = 30
+SCRAPE_THREADS = 2
 
 
 class _OnlyRequest(WSGITask):
@@ -38,21 +39,25 @@ class _Listener(TcpWSGIServer):
     channel_class = _Channel
     active_channels: dict[int, HTTPChannel]  # type: ignore[assignment]  # the stubs are wrong
     most_connections = MAX_CONNECTIONS
+    scrapes: ThreadedTaskDispatcher
 
     def handle_accept(self) -> None:
-        """Make room by dropping the oldest connection that is waiting on its client."""
-        waiting = [channel for channel in self.active_channels.values() if not channel.requests]
+        """Make room by dropping an old connection, if possible one that waits on its client."""
         super().handle_accept()
-        excess = len(self.active_channels) - self.most_connections
-        for channel in waiting[: max(excess, 0)]:
-            channel.handle_close()
+        channels = list(self.active_channels.values())
+        if len(channels) > self.most_connections:
+            min(channels[: len(channels) // 2], key=lambda c: bool(c.requests)).handle_close()
+
+    def add_task(self, task: Any) -> None:
+        is_scrape = getattr(task.requests[0], "path", "").startswith(("/metrics", "/-/"))
+        (self.scrapes if is_scrape else self.task_dispatcher).add_task(task)
 
 
 class Server:
     """Binds at once, so that a port in use is reported before anything else starts."""
 
     def __init__(
-        self, app: WSGIApplication, address: Address, *, threads: int = 4, max_body: int = 1024
+        self, app: WSGIApplication, address: Address, *, threads: int = 2, max_body: int = 1024
     ):
         bound = listen(address)
         self.address = Address(*bound.getsockname()[:2])
@@ -79,6 +84,8 @@ class Server:
             log_socket_errors=False,
         )
         self._listener.most_connections = most
+        self._listener.scrapes = ThreadedTaskDispatcher()
+        self._listener.scrapes.set_thread_count(SCRAPE_THREADS)
 
     def stop_on_signals(self) -> None:
         """Make SIGINT and SIGTERM end `run`. Call this from the main thread."""
@@ -92,6 +99,7 @@ class Server:
                 wasyncore.loop(timeout=0.25, map=self._sockets, use_poll=True, count=1)
         finally:
             self._listener.task_dispatcher.shutdown()
+            self._listener.scrapes.shutdown()
             wasyncore.close_all(self._sockets)
 
     def stop(self) -> None:

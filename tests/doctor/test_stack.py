@@ -1,4 +1,5 @@
 import subprocess
+import time
 
 import yaml
 
@@ -10,7 +11,12 @@ from support.stack import Stack, program
 
 def once(condition, *args):
     """The first diagnosis that meets the condition."""
-    return eventually(lambda: condition(found := Diagnosis(*args)) and found)
+
+    def attempt():
+        found = Diagnosis(*args)
+        return found if condition(found) else time.sleep(1)
+
+    return eventually(attempt)
 
 
 def edit(file, change):

@@ -1,8 +1,9 @@
 """Runs the checks in the order that an alert travels, so the first failure is the one to mend."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
@@ -25,14 +26,18 @@ def examine(flags: Flags, urls: Mapping[str, str | None]) -> Iterator[Result]:
     yield (git := host.check_git())
     config, loaded = _load(flags)
     yield loaded
-    yield host.check_state(config)
+    yield (state := host.check_state(config))
     try:
         stack = find_stack(config.state_dir, urls)
     except LandwatchError as error:
         stack = LiveStack()
         yield failed("stack", str(error), "correct that flag or variable")
     if git.status == loaded.status == "ok":
-        yield from _check_repos(config, stack)
+        # A scan would set a damaged store aside, and the doctor changes nothing.
+        with TemporaryDirectory() if state.status == "failed" else nullcontext() as spare:
+            yield from _check_repos(
+                replace(config, state_dir=Path(spare or config.state_dir)), stack
+            )
     yield from host.check_harnesses(config)
     yield from host.check_secrets()
     yield from _check_stack(config, stack)

@@ -33,7 +33,7 @@ class Samples:
     """Some of a service's metrics, at one moment."""
 
     def __init__(self, text: str, prefix: str) -> None:
-        lines = "\n".join(re.findall(f"^(?:{prefix}).*", text, re.MULTILINE))
+        lines = "\n".join(re.findall(f"^{prefix}.*", text, re.MULTILINE))
         self._all = [s for family in text_string_to_metric_families(lines) for s in family.samples]
 
     def by(self, name: str, label: str) -> dict[str, float]:
@@ -61,7 +61,7 @@ class Service:
 
     def samples(self) -> Samples:
         text = self._get("/metrics").decode(errors="replace")
-        if not re.search(f"^(?:{self.metric_prefix})", text, re.MULTILINE):
+        if not re.search(f"^{self.metric_prefix}", text, re.MULTILINE):
             raise self._stranger()
         try:
             return Samples(text, self.metric_prefix)
@@ -99,7 +99,7 @@ class Service:
 
 class Exporter(Service):
     name, title = "exporter", "the exporter"
-    metric_prefix = "landwatch_(last_scan|scan_interval|self_test|config|state|late_findings)"
+    metric_prefix = "landwatch_(?:last_scan|scan_interval|self_test|config|state|late_findings)"
 
 
 class Relay(Service):

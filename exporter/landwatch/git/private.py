@@ -87,7 +87,7 @@ class PrivateRepo:
             keep_file(folder / "shallow", lines(*shallow))
         self.git = Git(
             *("-c", f"core.attributesFile={os.devnull}", "-c", "merge.directoryRenames=true"),
-            *("-c", "core.fsync=none"),
+            *("-c", "core.fsync=none", "-c", "core.looseCompression=0"),
             deadline=deadline,
         ).using(GIT_DIR=os.fspath(folder), GIT_ATTR_NOSYSTEM="1", **NO_USER_CONFIG)
         self.empty_tree = hashlib.new(object_format, b"tree 0\0").hexdigest()

@@ -10,8 +10,7 @@ from landwatch.git.runner import Git, GitError, lines
 ABSENT = "000000"
 _BATCH = 2000
 _MAX_REMEMBERED_BYTES = 24 << 20
-_DIFF = re.compile(r"([0-9a-f]+) ([0-9a-f]+)\n((?::[^\0]*\0[^\0]*\0)*)")
-_CHANGE = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0")
+_DIFF = re.compile(r"([0-9a-f]+) ([0-9a-f]+)\n((?::[^\0]*+\0[^\0]*+\0)*+)")
 _RENAME = re.compile(r":[^\0]* R\d+\0([^\0]*)\0([^\0]*)\0")
 
 TreePair = tuple[str, str]
@@ -57,9 +56,19 @@ class TreeDiffs:
             raise GitError("git diff-tree: a tree is missing")
 
     def __getitem__(self, pair: TreePair) -> Changes:
+        fields = self._raw[pair].split("\0")
+        return dict(zip(fields[1::2], map(_change, fields[0:-1:2]), strict=True))
+
+    def paths(self, pair: TreePair) -> list[str]:
+        return self._raw[pair].split("\0")[1::2]
+
+    def named(self, pair: TreePair, names: set[str]) -> Changes:
+        """Only the files with these names."""
+        fields = self._raw[pair].split("\0")
         return {
-            path: Change(old_mode, new_mode, old_blob, new_blob)
-            for old_mode, new_mode, old_blob, new_blob, path in _CHANGE.findall(self._raw[pair])
+            path: _change(record)
+            for record, path in zip(fields[0:-1:2], fields[1::2], strict=True)
+            if file_name(path) in names
         }
 
     def trim(self) -> None:
@@ -74,6 +83,10 @@ def renames(git: Git, pairs: list[TreePair]) -> Iterator[tuple[str, str]]:
 
 def file_name(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def _change(record: str) -> Change:
+    return Change(*record[1:-2].split(" "))
 
 
 def _diff(git: Git, pairs: list[TreePair], *options: str) -> str:

@@ -111,11 +111,14 @@ class TrunkGraph:
                     waiting.append(parent)
         return False
 
+    def leads_to(self, older: str, any_of: Iterable[str]) -> bool:
+        return any(self.is_ancestor(older, newer) for newer in any_of)
+
     def newest(self, forks: Iterable[str]) -> tuple[str, ...]:
         """The merge bases: those forks that are no ancestor of another."""
         bases: list[str] = []
         for fork in sorted(forks, key=self.position.__getitem__, reverse=True):
-            if not any(self.is_ancestor(fork, base) for base in bases):
+            if not self.leads_to(fork, bases):
                 bases.append(fork)
         return tuple(bases)
 

@@ -64,7 +64,7 @@ class Judge:
         commits = {c.id: c for tip in tips for c in branches.commits(tip)}.values()
         spans = {*map(branches.span, tips), *filter(None, map(branches.step, commits))}
         self._diffs.load(git, spans)
-        paths = {path for span in spans for path in self._diffs[span]}
+        paths = {path for span in spans for path in self._diffs.paths(span)}
         trunk = TrunkChanges(self._repo, self._graph, self._diffs, paths)
         search = ProofSearch(self._repo, self._graph, trunk, self._diffs, self._edits)
         guard = UndoGuard(self._repo, self._graph, trunk, branches, self._diffs, search)
@@ -133,7 +133,7 @@ class Judge:
         return {path: since_landing[path] for path in own if path in since_landing}
 
     def _merged_back(self, case: _Case, proof: Proof) -> bool:
-        return any(self._graph.is_ancestor(proof.commit.id, base) for base in case.whole.bases)
+        return self._graph.leads_to(proof.commit.id, case.whole.bases)
 
     def _landed(self, case: _Case, *, in_parts: bool) -> Verdict:
         assert case.proof

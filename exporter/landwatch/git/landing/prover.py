@@ -94,7 +94,7 @@ class Prover:
             self._diffs.load(repo.git, pairs)
         except GitError:
             return {}
-        names = {file_name(path) for pair in pairs for path in self._diffs[pair]}
+        names = {file_name(path) for pair in pairs for path in self._diffs.paths(pair)}
         return {
             tip: verdict
             for tip, verdict in known.by_tip.items()

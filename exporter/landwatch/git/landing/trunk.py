@@ -88,11 +88,10 @@ class TrunkChanges:
     def _index(self, names: set[str]) -> None:
         self._names |= names
         for position, pair in enumerate(self._pairs if names else ()):
-            for path, change in self._diffs[pair].items():
-                if (name := file_name(path)) in names:
-                    self._by_path[path].append(Touch(position, path, change))
-                    if change.old_mode == ABSENT:
-                        self._added_by_name[name].add(path)
+            for path, change in self._diffs.named(pair, names).items():
+                self._by_path[path].append(Touch(position, path, change))
+                if change.old_mode == ABSENT:
+                    self._added_by_name[file_name(path)].add(path)
 
     def _find_moves(self, paths: Collection[str]) -> None:
         deletions = {

@@ -63,7 +63,11 @@ class UndoGuard:
         claims = [(draft, self._branches.claim(draft.commit)) for draft in conflicted]
         answers = self._search.find(claim for _, claim in claims if claim.changes)
         for draft, claim in claims:
-            if isinstance(answers.get(claim), Proof) or self._took_files(draft):
+            found = answers.get(claim)
+            took_it = isinstance(found, Proof) and not self._graph.leads_to(
+                found.commit.id, draft.claim.bases
+            )
+            if took_it or self._took_files(draft):
                 refuted.add(draft.claim)
         return refuted
 
@@ -73,7 +77,7 @@ class UndoGuard:
             paths = set()
             for path, change in self._branches.step_changes(commit).items():
                 last = claim.changes.get(path)
-                touches = self._trunk.touches(path, change, self._branches.bases(commit))
+                touches = self._trunk.touches(path, change, claim.bases)
                 taken = [touch for touch in touches if touch.position <= position]
                 settled = last and any(
                     touch.position == position and last.ends_like(touch.change) for touch in taken
@@ -85,10 +89,9 @@ class UndoGuard:
                 yield _Draft(claim, commit, paths, rest)
 
     def _took_files(self, draft: _Draft) -> bool:
-        bases = self._branches.bases(draft.commit)
         return any(
             change.ends_like(touch.change)
             for path, change in self._branches.step_changes(draft.commit).items()
             if path in draft.paths
-            for touch in self._trunk.touches(path, change, bases)
+            for touch in self._trunk.touches(path, change, draft.claim.bases)
         )

@@ -20,6 +20,7 @@ class Branches:
         self._graph = graph
         self._diffs = diffs
         self._bases: dict[str, tuple[str, ...]] = {}
+        self._changes: dict[TreePair, Changes] = {}
         self._common_trees: dict[tuple[str, ...], str] = {}
         for commit in reversed(own.values()):
             forks = {
@@ -54,7 +55,7 @@ class Branches:
 
     def claim(self, end: Commit, since: Commit | None = None, after: str | None = None) -> Claim:
         span = self.span(end, since)
-        return Claim(self.bases(since or end), span[0], end, self._diffs[span], after)
+        return Claim(self.bases(since or end), span[0], end, self.changes(span), after)
 
     def step(self, commit: Commit) -> TreePair | None:
         """The trees around one commit, unless it is a merge."""
@@ -65,7 +66,13 @@ class Branches:
 
     def step_changes(self, commit: Commit) -> Changes:
         step = self.step(commit)
-        return self._diffs[step] if step else {}
+        return self.changes(step) if step else {}
+
+    def changes(self, span: TreePair) -> Changes:
+        """Parsed once, since branches share commits and each has many claims."""
+        if span not in self._changes:
+            self._changes[span] = self._diffs[span]
+        return self._changes[span]
 
     def last_real_change(self, tip: Commit) -> Commit:
         """The newest commit that is neither empty nor a merge from trunk."""

@@ -17,7 +17,7 @@ from landwatch.model.report import SelfTest
 from landwatch.model.text import to_text
 from landwatch.model.times import MINUTE
 from landwatch.scanner.repository import RepoScanner
-from landwatch.scanner.selftest import git_faults, supervisor_faults
+from landwatch.scanner.selftest import declared_faults, git_faults, supervisor_faults
 from landwatch.scanner.selftest.scratch import AGE, Scratch
 from landwatch.scanner.target import Target
 from landwatch.store.database import make_state_dir
@@ -25,7 +25,7 @@ from landwatch.store.workspace import require_room, temporary_folder
 
 _TIMEOUT = 5 * MINUTE
 # The faults in git come last, since they leave the main checkout dirty.
-_PLANTERS = (supervisor_faults.plant, git_faults.plant)
+_PLANTERS = (declared_faults.plant, supervisor_faults.plant, git_faults.plant)
 
 
 def run_self_test(state_dir: Path, lifetime: Deadline | None = None) -> SelfTest:

@@ -91,7 +91,8 @@ class _Case:
             yield from self._unlanded()
         elif task.claim == "running":
             since = max(self.since, self.memory.output_at)
-            yield self._finding("silent_task", since, self._output() or "no output yet")
+            nothing = "its last output is gone" if self.memory.output_at else "no output yet"
+            yield self._finding("silent_task", since, self._output() or nothing)
         files = max(
             self._work.landing.files if self._work else 0, self._dirt.files if self._dirt else 0
         )
@@ -129,6 +130,7 @@ class _Case:
             report=task.report,
             started_at=task.origin.time,
             counted_from=task.origin.time if reused else seen.counted_from,
+            branch=self._facts.branch,
             commit=work.commit if work else None,
             fingerprint=(work.landing.fingerprint if work else "")
             or (seen.fingerprint if unchanged else ""),

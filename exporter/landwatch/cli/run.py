@@ -16,7 +16,7 @@ from landwatch.ledger.job_runs import PERIODS, RunRequest, run_job
     epilog="""\b
 Examples:
   landwatch run digest -- ./write-digest.sh
-  landwatch run digest --timeout 30m --once-per day --gate 'test -s out/digest.md' -- make digest""",
+  landwatch run digest --timeout 30m --once-per day --gate 'test -s digest.md' -- make digest""",
 )
 @directory_options
 @name_argument("JOB")

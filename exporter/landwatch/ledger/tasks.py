@@ -52,7 +52,7 @@ class TaskFold:
         assert name
         task = self.tasks.get(name)
         if task is None:
-            if event.type == "task.updated":
+            if event.type == "task.updated" or _has_nothing_to_show(event):
                 return
             task = self.tasks[name] = Task(
                 id=name,
@@ -110,6 +110,12 @@ class TaskFold:
                 else:
                     other.worktree = None  # Its branch outlives its slot in a pool.
             holders[place] = sharing
+
+
+def _has_nothing_to_show(event: Event) -> bool:
+    """A harness's internal agents report their end without ever having started."""
+    names_work = event.branch or event.worktree or event.commit or event.expect_file
+    return event.type == "task.done" and bool(event.change_optional) and not names_work
 
 
 def _is_over(task: Task) -> bool:

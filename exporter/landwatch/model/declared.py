@@ -108,6 +108,7 @@ class TaskMemory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     started_at: float = 0
     counted_from: float = 0
     """Attempts before this belong to an earlier use of its id."""
+    branch: str | None = None
     commit: str | None = None
     fingerprint: str = ""
     output_at: float = 0

@@ -3,6 +3,8 @@
 import os
 import stat
 
+from msgspec.structs import replace
+
 from landwatch.git.observer import GitView
 from landwatch.git.tasks.proving import WorkProver
 from landwatch.git.tasks.scene import Scene
@@ -58,7 +60,8 @@ class DeclaredScanner:
             reflogs=view.inspector.reflogs,
         )
         taken = {task.branch for task in roll.open if task.branch}
-        placed = [(task, place_of(task, scene, taken)) for task in roll.open]
+        tasks = (_on_last_branch(task, scene, memory) for task in roll.open)
+        placed = [(task, place_of(task, scene, taken)) for task in tasks]
         committing = [(task, place) for task, place in placed if not task.expect_file]
         works = self._prover.prove(committing, scene, view, memory.tasks)
         return tuple(
@@ -72,6 +75,15 @@ class DeclaredScanner:
             )
             for task, place in placed
         )
+
+
+def _on_last_branch(task: Task, scene: Scene, memory: Memory) -> Task:
+    """A task that named only a worktree goes on with its branch once that worktree is removed."""
+    seen = memory.tasks.get(task.id)
+    if task.branch or task.worktree in scene.checkouts or not seen:
+        return task
+    is_its_own = seen.started_at == task.origin.time and seen.branch != scene.trunk
+    return replace(task, branch=seen.branch) if is_its_own else task
 
 
 def _written_at(task: Task, root: str) -> float | None:

@@ -36,7 +36,7 @@ class RollKeeper:
         self._revision = fold.revision
 
         roll = Roll()
-        live = {task.id: task for task in _live_tasks(homes, fold)}
+        live = {task.id: _steadied(task, memory.get(task.id)) for task in _live_tasks(homes, fold)}
         self._elsewhere = {
             *live,
             *(n for n in self._elsewhere if n in memory and n not in fold.tasks),
@@ -64,6 +64,22 @@ class RollKeeper:
 def _live_tasks(homes: FirstMateView, ledger: TaskFold) -> Iterator[Task]:
     for task in TaskFold(homes.events).tasks.values():
         yield replace(task, id=f"{task.id}@firstmate") if task.id in ledger.tasks else task
+
+
+def _steadied(task: Task, seen: TaskMemory | None) -> Task:
+    """A harness's times may be those of its files, which move whenever anything is added."""
+    earlier = seen and seen.task
+    if not seen or not earlier:
+        return task
+    # A count of further open decisions may follow the note, in brackets.
+    said, said_earlier = ((each.claim, each.note.partition(" (")[0]) for each in (task, earlier))
+    repeated = said == said_earlier and task.claim != "running"
+    if repeated:
+        task = replace(task, claimed_at=min(task.claimed_at, earlier.claimed_at))
+    if (repeated or not seen.settled) and earlier.origin.time < task.origin.time:
+        origin = replace(task.origin, time=earlier.origin.time)
+        task = replace(task, origin=origin, attempts=earlier.attempts)
+    return task
 
 
 def _absent(seen: TaskMemory, homes: FirstMateView, now: float) -> Task | None:

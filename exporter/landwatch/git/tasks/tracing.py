@@ -109,7 +109,7 @@ class Tracer:
             if task.branch in scene.branches:
                 yield scene.reflogs.of_branch(task.branch), unborn, True
             else:
-                yield scene.visits_to(task.branch), unborn, False
+                yield scene.visits_to(task.branch), unborn and not origin.reused, False
 
     def _logs(self, task: Task, place: Place) -> Iterator[_Log]:
         origin = task.origin

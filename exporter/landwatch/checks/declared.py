@@ -19,6 +19,7 @@ class DeclaredResult(Struct, frozen=True):
     findings: list[Finding]
     summary: DeclaredSummary
     tasks: dict[str, TaskMemory]
+    retired_tasks: dict[str, TaskMemory]
     jobs: dict[str, JobMemory]
     excused: frozenset[str]
     """Branches and worktrees that are meant to rest: those of paused tasks, and scratch."""
@@ -43,6 +44,7 @@ def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
         findings=findings,
         summary=summarize(context, verdicts, declared.settled, [job.status for job in jobs]),
         tasks=_remember(context.memory.tasks, verdicts, declared.forgotten),
+        retired_tasks={},
         jobs={job.status.name: job.memory for job in jobs},
         excused=frozenset((*declared.scratch_worktrees, *excused)),
     )

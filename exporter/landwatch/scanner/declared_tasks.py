@@ -54,10 +54,9 @@ class RollKeeper:
                 roll.open.append(task)
             elif now - max(seen.landed_at, task.claimed_at) < RECENT:
                 roll.settled.append(task)
-            elif task.id in fold.tasks:
-                self._watched.discard(task.id)
-            elif task.id not in live:
+            elif task.id not in fold.tasks and task.id not in live:
                 roll.forgotten.add(task.id)
+        self._watched = {task.id for task in (*roll.open, *roll.settled) if task.id in fold.tasks}
         return roll
 
 

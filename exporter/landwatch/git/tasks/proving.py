@@ -101,7 +101,7 @@ class WorkProver:
     def _on_remotes(self, scene: Scene, view: GitView) -> Reach:
         known, trunk = self._pushed, view.facts.trunk_tips
         if not known or (known.tips, known.trunk) != (frozenset(scene.pushed.values()), trunk):
-            known = self._pushed = Reach(view.git, scene.pushed.values(), trunk)
+            known = self._pushed = Reach(view.repo, scene.pushed.values(), trunk)
         return known
 
 

@@ -215,3 +215,17 @@ def test_a_task_that_named_only_a_worktree_goes_on_with_its_branch(board, repo):
     repo.squash("work")
 
     assert board.state() == "verified"
+
+
+def test_the_branch_named_at_done_beats_the_worktree_it_began_in(board, repo):
+    tree = repo.worktree("first")
+    board.task("start", "t", at=tree)
+    tree.commit({"part.txt": "part\n"})
+    repo.squash("first")
+    repo.branch("second")
+    board.task("done", "t", "--branch", "second")
+    assert board.state() == "done"
+
+    repo.squash("second")
+
+    assert board.state() == "verified"

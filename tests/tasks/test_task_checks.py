@@ -204,3 +204,16 @@ def test_with_require_task_work_that_no_task_accounts_for_is_reported(board, rep
 
     assert board.finding("unclaimed_work").subject == str(stray)
     assert ("unclaimed_work", str(stray)) in board.late()
+
+
+def test_a_closed_task_does_not_page_when_its_deadline_comes_unless_it_works_on(board, repo):
+    tree = repo.worktree("work")
+    board.task("start", "t", "--deadline", "3h", at=tree)
+    board.scan(later=2 * HOUR)
+    board.close("silent_task")
+    assert RUNAWAY not in board.late(later=2 * HOUR)
+
+    tree.write({"draft.txt": "draft\n"})
+    tree.idle(-4 * HOUR)
+
+    assert RUNAWAY in board.late()

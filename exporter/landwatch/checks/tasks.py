@@ -14,6 +14,8 @@ from landwatch.model.report import Finding
 from landwatch.model.text import counted, shell_command
 from landwatch.model.times import DAY
 
+Closed = Mapping[tuple[str, str, str], float]
+
 _FILE_CLOCK_LAG = 0.02
 """A file's time comes from a coarser clock than an event's."""
 
@@ -30,7 +32,7 @@ def check_task(
     context: Context,
     facts: TaskFacts,
     worktree: Worktree | None,
-    closed: Mapping[tuple[str, str, str], float],
+    closed: Closed,
 ) -> Verdict:
     task = facts.task
     case = _Case(context, facts, dirt_of(context, worktree) if worktree else None)
@@ -42,11 +44,20 @@ def check_task(
     if task.claim == "done" and task.change_optional and not case.has_output():
         return Verdict(task, "no_change", case.since, replace(case.memory, settled="no_change"))
 
-    findings = tuple(case.findings())
-    closures = [closed.get((each.check, each.subject, each.fingerprint)) for each in findings]
-    if closed_at := max(filter(None, closures), default=None) if all(closures) else None:
+    findings = tuple(case.waits())
+    given_up_at = _closed_at(findings, closed)
+    if given_up_at and case.memory.output_at > given_up_at:
+        given_up_at = None
+    findings += tuple(case.overruns(given_up_at))
+    if closed_at := _closed_at(findings, closed):
         return Verdict(task, "closed", closed_at, case.memory, findings)
     return Verdict(task, task.claim, case.since, case.memory, findings)
+
+
+def _closed_at(findings: tuple[Finding, ...], closed: Closed) -> float | None:
+    """Unset unless every one of them is closed."""
+    times = [closed.get((each.check, each.subject, each.fingerprint), 0) for each in findings]
+    return max(times) if times and all(times) else None
 
 
 class _Case:
@@ -80,29 +91,31 @@ class _Case:
         unwatched = not self._seen.report and now - self.since > RECENT
         return min(work.landing.proof_at or (self.since if unwatched else now), now)
 
-    def findings(self) -> Iterator[Finding]:
+    def waits(self) -> Iterator[Finding]:
         task = self._task
         if task.claim in ("blocked", "failed"):
             said = f"{task.claim}: {task.note}" if task.note else f"reported {task.claim}"
             yield self._finding("blocked_task", self.since, said)
-        if task.standing:
-            return
-        if task.claim == "done":
+        elif task.claim == "done" and not task.standing:
             yield from self._unlanded()
-        elif task.claim == "running":
+        elif task.claim == "running" and not task.standing:
             since = max(self.since, self.memory.output_at)
             nothing = "its last output is gone" if self.memory.output_at else "no output yet"
             yield self._finding("silent_task", since, self._output() or nothing)
-        files = max(
-            self._work.landing.files if self._work else 0, self._dirt.files if self._dirt else 0
-        )
-        if passed := breaches(self._context, task, self.memory.counted_from, files):
+
+    def overruns(self, given_up_at: float | None) -> Iterator[Finding]:
+        """A task that someone has closed does not page when its deadline comes later."""
+        task, work, dirt = self._task, self._work, self._dirt
+        files = max(work.landing.files if work else 0, dirt.files if dirt else 0)
+        passed = [
+            breach
+            for breach in breaches(self._context, task, self.memory.counted_from, files)
+            if not (breach.kind == "deadline" and given_up_at and breach.since > given_up_at)
+        ]
+        if passed and not task.standing:
             detail = "; ".join(breach.detail for breach in passed)
-            kinds = " ".join(breach.kind for breach in passed)
-            since = min(breach.since for breach in passed)
-            yield self._finding(
-                "runaway_task", since, detail, f"{task.attempts[-1].started_at} {kinds}"
-            )
+            mark = " ".join([str(task.attempts[-1].started_at), *(each.kind for each in passed)])
+            yield self._finding("runaway_task", min(each.since for each in passed), detail, mark)
 
     def _could_have_made(self, dirt: Dirt) -> bool:
         """An agent that need not change anything often shares its worktree with others."""

@@ -1,6 +1,7 @@
 """`landwatch task`."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,11 @@ from landwatch.model.text import to_text
 if TYPE_CHECKING:
     from landwatch.scanner.declared_reports import TaskReporter
 
-_COUNT = click.IntRange(0, 10**15)
+
+def _count(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,15}", text):
+        raise ValueError(f"{text[:40]!r} is not a count; write a whole number, such as 3")
+    return int(text)
 
 
 def _short(text: str) -> str:
@@ -30,7 +35,7 @@ def _report_options(command: Command) -> Command:
         click.option(
             "--cost", type=parse_amount, metavar="AMOUNT", help="This attempt's cost so far."
         ),
-        click.option("--tokens", type=_COUNT, metavar="N", help="This attempt's tokens so far."),
+        click.option("--tokens", type=_count, metavar="N", help="This attempt's tokens so far."),
         click.option(
             "--note", type=_short, metavar="TEXT", help="Shown in the list and in alerts."
         ),
@@ -64,9 +69,11 @@ Examples:
 @click.option("--worktree", metavar="PATH", help="Where it works. It need not exist yet.")
 @click.option("--expect-file", metavar="PATH", help="A file that it delivers in place of a commit.")
 @click.option("--deadline", "deadline_seconds", type=Duration(), help="The time that it may take.")
-@click.option("--max-attempts", type=click.IntRange(1, 10**6), metavar="N", help="Its most starts.")
-@click.option("--max-files", type=_COUNT, metavar="N", help="The most files that it may change.")
-@click.option("--max-tokens", type=_COUNT, metavar="N", help="The most tokens, over all attempts.")
+@click.option(
+    "--max-attempts", type=_count, metavar="N", help="The most attempts that it may take."
+)
+@click.option("--max-files", type=_count, metavar="N", help="The most files that it may change.")
+@click.option("--max-tokens", type=_count, metavar="N", help="The most tokens, over all attempts.")
 @click.option("--max-cost", type=parse_amount, metavar="AMOUNT", help="The most that it may cost.")
 def start(flags: Flags, name: str, **fields: Any) -> None:
     """Declare a task, or a new attempt at one that failed or was done.

@@ -69,6 +69,8 @@ class TaskReporter:
             self._ledger.refresh()
         task = self._ledger.tasks[name]
         self._ledger.fold.apply(_placing(task, place))
+        if branch:
+            task.worktree = None  # It has said where its commits are, wherever it began.
         own = None
         if not task.expect_file:
             place = place_of(task, self._scene)

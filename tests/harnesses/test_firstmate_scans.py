@@ -88,14 +88,14 @@ def test_an_open_decision_keeps_its_clock_until_it_is_answered(fleet):
 
 def test_scouts_secondmates_paused_tasks_and_idle_slots_raise_no_alarm(fleet):
     idle, scratch, waiting, mate = map(fleet.slot, range(4))
-    fleet.spawn("scout", fleet.project, scratch, kind="scout")
+    fleet.spawn("scout", fleet.project, scratch, kind="scout", age=60)  # launched again
     scratch.commit({"experiment.txt": "tried\n"})
     scratch.write({"notes.txt": "scratch\n"})
     scratch.idle()
     report = fleet.path / "data" / "scout" / "report.md"
     report.parent.mkdir(parents=True)
     report.write_text("It is the cache.\n")
-    set_age(report, 2 * HOUR)
+    set_age(report, 2.1 * HOUR)
     fleet.report("scout", "done: it is the cache")
     fleet.ship("waiting", waiting)
     waiting.write({"half.txt": "half\n"})
@@ -199,6 +199,24 @@ def test_a_missing_home_is_a_failed_scan(fleet):
 
     assert not report.ok
     assert f"{fleet.path} does not exist" in report.error
+
+
+def test_a_home_that_disappears_leaves_its_alarms_standing(fleet, repo):
+    fleet.spawn("api", repo)
+    fleet.report("api", "blocked: no access")
+    fleet.scan()
+
+    shutil.rmtree(fleet.path)
+
+    found = {(each.check, each.subject) for report in fleet.scan() for each in report.findings}
+    assert found == {("blocked_task", "api"), ("stalled_supervisor", str(fleet.path))}
+
+
+def test_a_working_scout_and_a_task_that_has_just_begun_are_not_late(fleet):
+    fleet.spawn("scout", fleet.project, fleet.slot(1), kind="scout", age=60)
+    fleet.spawn("ship", fleet.project, fleet.slot(2), age=60)
+
+    assert fleet.late() == []
 
 
 def test_a_project_outside_the_home_is_still_watched_after_its_last_task_is_gone(fleet, repo):

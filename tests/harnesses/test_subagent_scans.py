@@ -90,6 +90,19 @@ def test_a_codex_agents_detached_commits_are_its_own(repo):
     assert eventually_late(repo) == {("unlanded_task", "a1b2c3")}
 
 
+def test_a_resumed_agent_is_watched_again(repo):
+    for event in (subagent_start, subagent_stop):
+        record(event(repo))
+    record(subagent_stop(repo, "internal", agent_type=""))
+    assert [(task.id, task.state) for task in scan(repo).declared.tasks] == [
+        ("a1b2c3", "no_change")
+    ]
+
+    record(subagent_start(repo))
+
+    assert eventually_late(repo) == {("silent_task", "a1b2c3")}
+
+
 def test_work_deleted_before_any_scan_saw_it_is_still_reported(repo):
     worktree = claude_worktree(repo)
     record(subagent_start(repo))

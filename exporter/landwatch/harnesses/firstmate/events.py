@@ -1,13 +1,15 @@
 """A FirstMate task as ledger events, which exist in memory only."""
 
+import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from landwatch.harnesses.checkouts import checkout_at
 from landwatch.harnesses.firstmate.home import Home, Worker
 from landwatch.harnesses.firstmate.status import StatusLine
 from landwatch.ledger.events import Event
-from landwatch.model.text import counted, to_text
+from landwatch.model.text import counted, to_os, to_text
 
 _NO_COMMIT = "0" * 40
 
@@ -16,6 +18,10 @@ def task_events(home: Home, worker: Worker, name: str) -> list[Event]:
     """Its dispatch, and what it takes to reach the state that it is in now."""
     steps = list(_steps(worker))
     dispatched_at = min([worker.spawned_at or worker.written_at, *(at for _, at, _ in steps)])
+    if worker.kind == "scout" and any(verb == "done" for verb, _, _ in steps):
+        # The report is this task's alone, even if a relaunch makes it look older than the task.
+        with contextlib.suppress(OSError):
+            dispatched_at = min(dispatched_at, _report(home, worker).stat().st_mtime)
 
     def event(verb: str, at: float, **fields: Any) -> Event:
         return Event(v=1, id=f"{name}:{verb}", time=at, type=f"task.{verb}", task=name, **fields)
@@ -50,13 +56,16 @@ def _steps(worker: Worker) -> Iterator[tuple[str, float, str]]:
         yield "progress", time(latest), latest.note
 
 
+def _report(home: Home, worker: Worker) -> Path:
+    return home.path / "data" / to_os(worker.id) / "report.md"
+
+
 def _place(home: Home, worker: Worker) -> dict[str, Any]:
     if worker.kind == "secondmate":
         return {"standing": True}
     worktree = worker.worktree and to_text(worker.worktree)
     if worker.kind == "scout":
-        report = f"{to_text(home.path)}/data/{worker.id}/report.md"
-        return {"expect_file": report, "worktree": worktree}
+        return {"expect_file": to_text(_report(home, worker)), "worktree": worktree}
     usual = f"fm/{worker.id}"
     checkout = worker.worktree and checkout_at(worker.worktree)
     current = to_text(checkout.branch or "") if checkout and checkout.is_linked else ""

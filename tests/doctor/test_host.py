@@ -11,12 +11,6 @@ from support.live import Diagnosis
 from support.receivers import ROUTING_KEY, Receiver
 
 
-@pytest.fixture(autouse=True)
-def no_hooks_of_the_developer(monkeypatch, tmp_path):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-
-
 def test_a_sound_host_with_no_stack_is_not_called_well(repo):
     found = Diagnosis(repo.path)
 

@@ -4,9 +4,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+import yaml
+
 from support.bots import FeishuBot, WeComBot, variables
 from support.commands import eventually, free_port, landwatch, running
-from support.stack import Stack
+from support.stack import Stack, program
 
 
 def left_behind():
@@ -116,6 +118,29 @@ def test_an_interrupted_drill_clears_itself_away_and_its_page_resolves(repo, tmp
         assert elsewhere.returncode == 1
         assert "the first broken link is exporter" in elsewhere.stderr
         assert "--state-dir" in elsewhere.stderr
+
+
+def test_a_route_that_leaves_out_the_pager_and_a_silence_are_each_named(repo, tmp_path):
+    with Stack(tmp_path) as stack:
+        file = stack.folder / "alertmanager.yml"
+        config = yaml.safe_load(file.read_text())
+        chat = {"matchers": ['repo=~"landwatch-drill-.+"'], "receiver": "landwatch-chat"}
+        config["route"]["routes"].insert(0, chat)
+        file.write_text(yaml.safe_dump(config))
+        stack.start()
+        stack.serve(repo.path)
+
+        misrouted = landwatch("drill")
+        amtool = [program("amtool"), f"--alertmanager.url={stack.alertmanager.url}"]
+        silence = ["silence", "add", "severity=warning", "--author=test", "--comment=test"]
+        subprocess.run([*amtool, *silence], check=True)
+        silenced = landwatch("drill")
+
+    assert (misrouted.returncode, silenced.returncode) == (1, 1)
+    assert "link is route: the drill goes to landwatch-chat, which leaves out pagerduty" in (
+        misrouted.stderr
+    )
+    assert "link is alertmanager: the alert is silenced" in silenced.stderr
 
 
 def test_with_no_stack_running_the_drill_says_so_and_plants_nothing():

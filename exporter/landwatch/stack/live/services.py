@@ -18,7 +18,8 @@ Labels = dict[str, str]
 
 NO_STACK = "no Prometheus and Alertmanager are known, so no alert would be sent"
 NO_STACK_FIX = (
-    "start them with `landwatch up`, or name your own with --prometheus.url and --alertmanager.url"
+    "install both and run `landwatch up`, "
+    "or name your own with --prometheus.url and --alertmanager.url"
 )
 
 

@@ -44,7 +44,9 @@ def evaluate(context: Context, facts: DeclaredFacts, closures: Iterable[Closure]
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )
-    followed = {key: f for key, f in follow(context).items() if f.subject not in declared.excused}
+    followed = {
+        key: f for key, f in follow(context).items() if f.subject not in facts.scratch_worktrees
+    }
     memory = Memory(
         clocks=context.clocks,
         followed=followed,

@@ -116,6 +116,9 @@ def read_document(file: Path, read: Callable[[Value], T]) -> T:
             content = stream.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise UsageError(f"{file}: is over {MAX_BYTES >> 20} MiB, the most for a config file")
+        if b"\0" not in content:  # as UTF-16 has, which PyYAML reads by its BOM
+            # PyYAML refuses a tab at the end of a line, which YAML allows and nobody can see.
+            content = b"\n".join(line.rstrip() for line in content.splitlines())
         root = yaml.compose(content, yaml.SafeLoader) or yaml.MappingNode("", [])
         return read(Value(_Source(file), root, ""))
     except OSError as error:

@@ -14,6 +14,7 @@ _NO = ("false", "no", "off", "0")
 RESERVED_LABELS = frozenset(
     {"repo", "check", "subject", "work", "branch", "worktree", "state", "cap", "job_name"}
     | {"alertname", "alertstate", "service", "severity", "job", "instance", "le", "quantile"}
+    | {"version", "git_version", "integration", "destination", "outcome", "stat"}
 )
 
 

@@ -105,6 +105,8 @@ class Observer:
 
             repo = _private_repo(folders.cache / "proofs", snapshot, deadline)
             self.prover.start(repo, snapshot.trunk_tips)
+            gone = [each.commit for each in memory.followed.values() if each.gone]
+            self.prover.forget_pruned(repo, gone)
             tips = Tips(
                 snapshot,
                 inspector,
@@ -145,7 +147,7 @@ class Observer:
     ) -> Reach:
         known = self._reaches.get(purpose)
         if not known or (known.tips, known.trunk) != (frozenset(tips), snapshot.trunk_tips):
-            known = self._reaches[purpose] = Reach(repo.git, tips, snapshot.trunk_tips)
+            known = self._reaches[purpose] = Reach(repo, tips, snapshot.trunk_tips)
         return known
 
     def _find_unpushed(self, repo: PrivateRepo, snapshot: Snapshot) -> Unpushed | None:

@@ -102,10 +102,10 @@ class PrivateRepo:
             keep_file(file, zlib.compress(content, 1))
         return name
 
-    def sizes(self, objects: Collection[str], kind: str) -> dict[str, int]:
-        """The size of each that is present and of this kind."""
+    def sizes(self, objects: Collection[str], *kinds: str) -> dict[str, int]:
+        """The size of each that is present and of one of these kinds."""
         if not objects:
             return {}
         listing = self.git.text("cat-file", "--batch-check", "--buffer", stdin=lines(*objects))
         rows = (line.split(" ") for line in listing.split("\n"))
-        return {row[0]: int(row[2]) for row in rows if len(row) == 3 and row[1] == kind}
+        return {row[0]: int(row[2]) for row in rows if len(row) == 3 and row[1] in kinds}

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from landwatch.git.runner import Git, lines
+from landwatch.git.private import PrivateRepo
+from landwatch.git.runner import lines
 
 
 class Reach:
     """The commits that some tips reach and trunk does not. A missing tip reaches nothing."""
 
-    def __init__(self, git: Git, tips: Iterable[str], trunk: tuple[str, ...]) -> None:
+    def __init__(self, repo: PrivateRepo, tips: Iterable[str], trunk: tuple[str, ...]) -> None:
         self.tips = frozenset(tips)
         self.trunk = trunk
         self._commits: set[str] = set()
         self._children: dict[str, list[str]] = defaultdict(list)
         if self.tips.issubset(trunk):
             return
-        revisions = lines(*self.tips, *(f"^{tip}" for tip in trunk))
-        listing = git.text("rev-list", "--parents", "--ignore-missing", "--stdin", stdin=revisions)
+        revisions = lines(*repo.sizes(self.tips, "commit", "tag"), *(f"^{tip}" for tip in trunk))
+        listing = repo.git.text("rev-list", "--parents", "--stdin", stdin=revisions)
         for line in listing.splitlines():
             commit, *parents = line.split(" ")
             self._commits.add(commit)

@@ -167,7 +167,7 @@ class Git:
                     _kill_group(process.pid)
         self.deadline.remaining()
         if finished and process.returncode < 0:
-            raise LandwatchError(f"git {args[0]} was killed by signal {-process.returncode}")
+            raise GitError(f"git {args[0]} was killed by signal {-process.returncode}")
         return Output(process.returncode, stdout, to_text(stderr), truncated=not finished)
 
 

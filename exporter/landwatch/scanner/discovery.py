@@ -38,9 +38,16 @@ class Discovery:
         if config.only:
             targets = self._named(entries, config)
         else:
-            folders = sorted({folder for found in projects.values() for folder in found})
-            entries += (replace(config.defaults, path=folder) for folder in folders)
-            targets = self._routes.follow(entries or [_entry_for(".", config)], config)
+            # A home is followed as a glob is, so a project stays watched after its last task.
+            matches = {
+                f"firstmate:{home}": [folder for folder in found if Path(folder) != home]
+                for home, found in projects.items()
+            }
+            entries += (replace(config.defaults, path=source) for source in matches)
+            targets = self._routes.follow(entries, config, matches)
+            if not targets:
+                last_resort = [_entry_for(os.fspath(each), config) for each in projects or ["."]]
+                targets = self._routes.follow(last_resort, config)
         return _with_homes(targets, projects) + self._routes.look(list(drills), config)
 
     def cancel(self) -> None:

@@ -24,7 +24,7 @@ class RepoScanner:
     """Kept between scans for the sake of its caches. It stores nothing."""
 
     def __init__(
-        self, verdicts: Verdicts | None = None, clock: Callable[[], float] = time.time
+        self, verdicts: Verdicts | None = None, clock: Callable[[], float] = lambda: time.time()
     ) -> None:
         self.observer = Observer(verdicts)
         self._clock = clock

@@ -21,6 +21,8 @@ from landwatch.store.workspace import Workspace
 
 _LONGEST_PATIENCE = 10.0
 
+Matches = dict[str, list[str]]
+
 
 def patience(config: Config) -> float:
     return min(config.defaults.timeout, _LONGEST_PATIENCE)
@@ -35,8 +37,10 @@ class Routes:
         self._globs = Lookups(_expand)
         self._locations = Lookups(locate)
 
-    def follow(self, entries: list[RepoSettings], config: Config) -> list[Target]:
-        """`look`, and remember what was found."""
+    def follow(
+        self, entries: list[RepoSettings], config: Config, matches: Matches | None = None
+    ) -> list[Target]:
+        """`look`, and remember what was found. An entry in `matches` leads to those folders."""
         stored = self._store.sightings() if self._store else None
         if stored is not None:
             # What left a healthy store was closed by someone. After a fault, it is written again.
@@ -45,11 +49,11 @@ class Routes:
                 self._sightings - self._stored if healthy else self._sightings
             ) | stored
             self._stored = stored
-        routes = list(self._routes(entries, config))
+        routes = list(self._routes(entries, config, matches or {}))
         for entry, target, is_one in routes:
             if target.location and (source := to_text(entry.path or "")):
                 if is_one:
-                    self._sightings -= {(source, path) for path in self._seen(entry)}
+                    self._sightings -= {(source, path) for path in self._seen(entry.path)}
                 self._sightings.add((source, target.path))
         if self._store and self._record:
             added, removed = self._sightings - self._stored, self._stored - self._sightings
@@ -58,28 +62,30 @@ class Routes:
         return _once_each([target for _, target, _ in routes])
 
     def look(self, entries: list[RepoSettings], config: Config) -> list[Target]:
-        return _once_each([target for _, target, _ in self._routes(entries, config)])
+        return _once_each([target for _, target, _ in self._routes(entries, config, {})])
 
     def cancel(self) -> None:
         self._locations.cancel()
 
-    def _seen(self, entry: RepoSettings) -> list[str]:
-        source = to_text(entry.path or "")
+    def _seen(self, pattern: str | None) -> list[str]:
+        source = to_text(pattern or "")
         return sorted(path for each, path in self._sightings if each == source)
 
     def _routes(
-        self, entries: list[RepoSettings], config: Config
+        self, entries: list[RepoSettings], config: Config, matches: Matches
     ) -> Iterator[tuple[RepoSettings, Target, bool]]:
         """Each entry with a repository that it leads to, and whether it can lead to only one."""
-        globs = self._globs.ask((entry.path for entry in entries if entry.path), patience(config))
+        patterns = [entry.path for entry in entries if entry.path]
+        globs = self._globs.ask((p for p in patterns if p not in matches), patience(config))
         folders = {}
-        for entry in entries:
-            if entry.path:
-                found = globs[entry.path]
-                matches = found if isinstance(found, list) else []
-                is_one = found is None or glob.escape(entry.path) == entry.path
-                known = [] if is_one else map(to_os, self._seen(entry))
-                folders[entry.path] = [entry.path] if is_one else sorted({*matches, *known})
+        for pattern in patterns:
+            found = matches[pattern] if pattern in matches else globs[pattern]
+            if isinstance(found, list):
+                folders[pattern] = sorted({*found, *map(to_os, self._seen(pattern))})
+            elif found is None or glob.escape(pattern) == pattern:
+                folders[pattern] = [pattern]
+            else:
+                folders[pattern] = list(map(to_os, self._seen(pattern)))
         everywhere = (folder for each in folders.values() for folder in each)
         locations = self._locations.ask(everywhere, patience(config))
 
@@ -94,7 +100,7 @@ class Routes:
             is_one = folders[entry.path] == [entry.path]
             for folder in folders[entry.path]:
                 yield entry, self._arrival(entry, folder, locations[folder], config, is_one), is_one
-            if not folders[entry.path]:
+            if not folders[entry.path] and entry.path not in matches:
                 pattern, found = to_text(entry.path), globs[entry.path]
                 error = str(found or f"no repository matches {pattern}; check the pattern")
                 yield entry, _target(pattern, entry, config, error=error), False
@@ -107,7 +113,7 @@ class Routes:
         config: Config,
         is_one: bool,
     ) -> Target:
-        seen = self._seen(entry)
+        seen = self._seen(entry.path)
         path = seen[0] if is_one and seen else to_text(folder)
         if isinstance(found, Location):
             # When a repository is deleted, git settles for any that it finds further up.

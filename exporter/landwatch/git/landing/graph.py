@@ -84,10 +84,14 @@ class TrunkGraph:
         self.ordered = list(reversed(self.commits.values()))
         self.ordered.sort(key=lambda commit: self._entered[commit.id])
         self.position = {commit.id: place for place, commit in enumerate(self.ordered)}
+        self._forks = [fork.id for fork in forks]
 
     def on_spine(self, commit: str) -> bool:
         """If so, its ancestors are exactly the commits that are ordered before it."""
         return commit in self._spine
+
+    def is_in_every_branch(self, commit: Commit) -> bool:
+        return all(self.is_ancestor(commit.id, fork) for fork in self._forks)
 
     def parent_tree(self, commit: Commit) -> str | None:
         if not commit.parents:

@@ -12,6 +12,7 @@ from landwatch.git.landing.judge import Judge, Verdict
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
 from landwatch.model.facts import Fate, Landing, Method
+from landwatch.model.text import to_text
 
 ALGORITHM = 1
 """Raise it whenever a verdict could come out differently, so that cached ones are dropped."""
@@ -55,6 +56,11 @@ class Prover:
         for tip in self.verdicts.by_tip.keys() - self._asked:
             del self.verdicts.by_tip[tip]
 
+    def forget_pruned(self, repo: PrivateRepo, tips: Collection[str]) -> None:
+        """Git may prune a commit that no ref holds, and then it cannot be recovered."""
+        for tip in set(tips) - repo.sizes(tips, "commit").keys():
+            self.verdicts.by_tip.pop(tip, None)
+
     def landings(self, repo: PrivateRepo, tips: Collection[str]) -> dict[str, Landing]:
         """A commit also counts as landed when a descendant among those asked about has."""
         self._asked.update(tips)
@@ -94,7 +100,7 @@ class Prover:
             self._diffs.load(repo.git, pairs)
         except GitError:
             return {}
-        names = {file_name(path) for pair in pairs for path in self._diffs.paths(pair)}
+        names = {to_text(file_name(path)) for pair in pairs for path in self._diffs.paths(pair)}
         return {
             tip: verdict
             for tip, verdict in known.by_tip.items()

@@ -78,7 +78,7 @@ class ProofSearch:
 
     def miss(self, paths: Iterable[str], doubt: str = "") -> Miss:
         names = (name for path in paths for name in self._trunk.names_of(path))
-        return Miss(frozenset(map(file_name, names)), doubt)
+        return Miss(frozenset(to_text(file_name(name)) for name in names), doubt)
 
     def _by_whole_files(self, claim: Claim) -> Proof | Miss | _Lead:
         touches = {}

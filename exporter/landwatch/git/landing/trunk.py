@@ -36,6 +36,9 @@ class TrunkChanges:
         self._pairs: list[TreePair] = [
             (graph.parent_tree(commit) or repo.empty_tree, commit.tree) for commit in graph.ordered
         ]
+        if graph.is_in_every_branch(oldest := graph.ordered[0]):
+            # It proves nothing, and it may be a first commit that adds every file there is.
+            self._pairs[0] = (oldest.tree, oldest.tree)
         self._names: set[str] = set()
         self._by_path: dict[str, list[Touch]] = defaultdict(list)
         self._added_by_name: dict[str, set[str]] = defaultdict(set)

@@ -1,0 +1,171 @@
+"""The state folder under crashes, damage and a full disk."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from landwatch.config.folders import default_state_dir
+from landwatch.store.database import FILE_NAME
+from support.commands import LANDWATCH, landwatch
+from support.scanning import findings, scan_all
+
+# Forked from one process that has its imports done, so that every kill lands inside a scan.
+KILLER = """
+import os, random, signal, sys, time
+from landwatch.config.load import Flags, load_config
+from landwatch.scanner.once import scan_once
+config = load_config(Flags(repos=(sys.argv[1],)))
+started = time.monotonic()
+scan_once(config)
+one_scan, chance = time.monotonic() - started, random.Random(0)
+for line in sys.stdin:
+    if not (child := os.fork()):
+        while True:
+            scan_once(config)
+    time.sleep(chance.uniform(0, 2 * one_scan))
+    os.kill(child, signal.SIGKILL)
+    print(os.waitpid(child, 0)[1], flush=True)
+"""
+
+
+@pytest.fixture
+def store():
+    return default_state_dir() / FILE_NAME
+
+
+@pytest.fixture
+def remembered(repo):
+    """A repository with work that only the store knows about."""
+    repo.branch("lost")
+    findings(repo)
+    repo.git("branch", "-D", "lost")
+    repo.branch("open")
+    assert "lost_work:lost" in findings(repo)
+    return repo
+
+
+def test_a_hundred_kills_lose_no_first_seen_time_followed_tip_or_closure(remembered, store):
+    repo = remembered
+    repo.branch("closed")
+    landwatch("close", "-C", repo, "closed", "--reason", "no")
+    busy = repo.worktree("busy")
+    since = findings(repo)["lost_work:lost"].since
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, "-c", KILLER, repo], **pipes) as killer:
+        for number in range(100):
+            if number % 4 == 0:
+                busy.commit({"work.txt": str(number)})
+            killer.stdin.write("\n")
+            assert int(killer.stdout.readline()) == signal.SIGKILL
+            with closing(sqlite3.connect(store)) as connection:
+                assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    report = scan_all(repo)
+    found = {each.subject: each.since for each in report.repos[0].findings}
+    assert report.state_error is None
+    assert (found.keys(), found["lost"]) == ({"lost", "open", "busy"}, since)
+    assert [each.finding.subject for each in report.repos[0].closed] == ["closed"]
+
+
+def overwrite(store, start):
+    content = store.read_bytes()
+    store.write_bytes(content[:start] + random.Random(0).randbytes(len(content) - start))
+
+
+def execute(store, statement):
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda store: overwrite(store, 0),
+        lambda store: overwrite(store, 4096),
+        lambda store: os.truncate(store, 5000),
+        lambda store: execute(store, "UPDATE memory SET value = x'7b'"),
+        lambda store: execute(store, "DROP TABLE scans"),
+    ],
+    ids=["header", "pages", "cut short", "row", "table"],
+)
+def test_a_damaged_store_is_set_aside_and_reported_until_someone_removes_it(
+    remembered, store, damage
+):
+    damage(store)
+    damaged = store.read_bytes()
+    for _ in range(2):
+        report = scan_all(remembered)
+        assert "open" in {finding.subject for finding in report.repos[0].findings}
+        assert "set aside" in report.state_error
+    (kept,) = store.parent.glob("*.damaged-*")
+    assert kept.read_bytes() == damaged
+    kept.unlink()
+    assert scan_all(remembered).state_error is None
+
+
+def test_a_damaged_or_deleted_cache_changes_no_answer(remembered, store):
+    remembered.branch("squashed")
+    remembered.squash("squashed")
+    expected = findings(remembered)
+    for pattern in ("verdicts", "index", "config", "HEAD", "alternates", "*"):
+        for file in (store.parent / "cache").rglob(pattern):
+            if file.is_file():
+                file.write_bytes(b"junk" * 20)
+        assert findings(remembered) == expected, pattern
+    shutil.rmtree(store.parent / "cache")
+    assert findings(remembered) == expected
+
+
+def test_a_state_folder_that_cannot_be_made_stops_no_scan(repo, tmp_path):
+    repo.branch("work")
+    (tmp_path / "file").touch()
+    done = landwatch(
+        "scan", "--state-dir", tmp_path / "file/state", "--textfile", tmp_path / "m.prom", repo
+    )
+    assert done.returncode == 1
+    assert "cannot use the state folder" in done.stderr
+    assert "landwatch_state_healthy 0.0" in (tmp_path / "m.prom").read_text()
+
+
+def test_a_store_that_cannot_grow_still_answers_from_what_it_holds(remembered, store):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+
+    command = [*LANDWATCH, "scan", "--json", remembered]
+    done = subprocess.run(command, capture_output=True, preexec_fn=little_room)
+    document = json.loads(done.stdout)
+    assert {each["subject"] for each in document["repos"][0]["findings"]} == {"lost", "open"}
+    assert "cannot use the state folder" in document["state_error"]
+    assert scan_all(remembered).state_error is None
+
+
+def test_a_read_only_state_folder_still_answers_from_what_it_holds(remembered, store):
+    subprocess.run(["chmod", "-R", "a-w", store.parent], check=True)
+    # Root ignores file modes unless it gives up that power.
+    as_anyone = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    done = subprocess.run(
+        [*as_anyone, *LANDWATCH, "scan", "--json", remembered], capture_output=True
+    )
+    subprocess.run(["chmod", "-R", "u+w", store.parent], check=True)
+    document = json.loads(done.stdout)
+    assert {each["subject"] for each in document["repos"][0]["findings"]} == {"lost", "open"}
+    assert "Permission denied" in document["state_error"]
+
+
+def test_a_store_from_a_newer_version_is_refused_untouched(remembered, store):
+    execute(store, "PRAGMA user_version = 2")
+    before = store.read_bytes()
+    for command in (["scan", "--json"], ["serve", "--web.listen-address=127.0.0.1:0"], ["history"]):
+        done = landwatch(*command, remembered)
+        assert done.returncode == 3
+        assert "from a newer landwatch" in done.stderr
+    assert store.read_bytes() == before
+    assert not list(store.parent.glob("*.damaged-*"))

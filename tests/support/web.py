@@ -1,8 +1,10 @@
 """The exporter's HTTP side, for tests: over made-up reports, or as the real command."""
 
+import os
 import re
+import subprocess
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -12,7 +14,7 @@ from landwatch.model.report import Finding, RepoReport, Report, ScanRecord
 from landwatch.web.address import Address
 from landwatch.web.app import ExporterApp
 from landwatch.web.server import Server
-from support.commands import eventually, running
+from support.commands import LANDWATCH, eventually
 
 NOW = 1_800_000_000
 
@@ -67,23 +69,36 @@ def hosting(scanner, port=0, **options):
 
 
 @contextmanager
-def serving(log, *args, address="127.0.0.1:0", env=None):
-    """`landwatch serve`, once it is ready. It logs to the file `log`."""
-    with (
-        log.open("w") as stream,
-        running("serve", "--web.listen-address", address, *args, env=env, stderr=stream) as process,
-    ):
-        yield SimpleNamespace(url=served_url(process, log), process=process, log=log)
+def background(command, log, env=None, cwd=None):
+    """Any program, with its output in the file `log`, stopped on leaving the block."""
+    with log.open("a") as output:
+        process = subprocess.Popen(
+            command, env=os.environ | (env or {}), cwd=cwd, stdout=output, stderr=output
+        )
+    try:
+        yield process
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(30)
+        process.kill()
+        process.wait()
+        print(f"--- {log.name}\n{log.read_text()[-2000:]}")
 
 
-def served_url(process, log):
-    def announced():
-        assert process.poll() is None, log.read_text()
-        return re.search(r"serving on (\S+)\n", log.read_text())
+@contextmanager
+def serving(log, *args, command=(*LANDWATCH, "serve"), env=None):
+    """`landwatch serve` on a free port, once it is ready. It logs to the file `log`."""
+    env = {"LANDWATCH_WEB_LISTEN_ADDRESS": "127.0.0.1:0", **(env or {})}
+    with background([*command, *map(str, args)], log, env) as process:
 
-    url = eventually(announced)[1]
-    eventually(lambda: get(f"{url}/-/ready").status == 200)
-    return url
+        def announced():
+            assert process.poll() is None, log.read_text()
+            return re.search(r"serving on (\S+)\n", log.read_text())
+
+        url = eventually(announced)[1]
+        eventually(lambda: get(f"{url}/-/ready").status == 200)
+        yield SimpleNamespace(url=url, process=process, log=log)
 
 
 def get(url, method="GET", **headers):

@@ -1,0 +1,200 @@
+"""compose.yaml as Compose reads it. No container runs: each service's command runs natively."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.commands import PROJECT, eventually, free_port
+from support.receivers import Receiver, Slack
+from support.stack import program, shorten
+from support.web import background, get
+
+NOBODY = "65534:65534"
+
+
+def compose_command():
+    path = os.pathsep.join([os.environ["PATH"], str(PROJECT / ".tools/bin")])
+    for name, *words in (["docker", "compose"], ["docker-compose"]):
+        if found := shutil.which(name, path=path):
+            version = subprocess.run([found, *words, "version"], capture_output=True, text=True)
+            if version.stdout.startswith("Docker Compose version"):
+                return [found, *words]
+    pytest.fail("Docker Compose 2 is not on PATH; `make test` installs it")
+
+
+def compose_config(env_file=os.devnull, **variables):
+    env = {name: text for name, text in os.environ.items() if not name.startswith("COMPOSE_")}
+    command = [*compose_command(), "--env-file", env_file, "config", "--format", "json"]
+    return subprocess.run(command, cwd=PROJECT, env=env | variables, capture_output=True, text=True)
+
+
+def services(env_file=os.devnull, **variables):
+    done = compose_config(env_file, **{"LANDWATCH_REPOS": "/srv/my code", **variables})
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout.replace("$$", "$"))["services"]
+
+
+def mounts(service):
+    return {mount["target"]: mount for mount in service.get("volumes", ())}
+
+
+def test_one_variable_is_needed_and_is_enough():
+    refused = compose_config()
+
+    assert refused.returncode != 0
+    assert "folder that holds your repositories" in refused.stderr
+    assert set(services()) == {"exporter", "render", "prometheus", "alertmanager", "grafana"}
+
+
+@pytest.mark.parametrize("destination", ["FEISHU_", "DINGTALK_", "WECOM_", "", None])
+def test_the_example_env_starts_the_relay_only_for_a_destination(destination, tmp_path):
+    setting = f"LANDWATCH_{destination}WEBHOOK_URL="
+    example = (PROJECT / ".env.example").read_text()
+    (tmp_path / ".env").write_text(example.replace(f"#{setting}", f"{setting}https://a.example"))
+
+    assert ("relay" in services(tmp_path / ".env")) == (destination is not None)
+
+
+def test_the_example_env_names_exactly_the_variables_that_are_read():
+    read = re.findall(r"(?<!\$)\$\{(\w+)", (PROJECT / "compose.yaml").read_text())
+    offered = re.findall(r"^#?(\w+)=", (PROJECT / ".env.example").read_text(), re.MULTILINE)
+
+    assert set(offered) == set(read)
+
+
+def test_every_service_is_pinned_checked_restarted_and_only_on_loopback():
+    stack = services(COMPOSE_PROFILES="relay")
+    assert stack.pop("render")["restart"] == "no"
+
+    for service in stack.values():
+        assert "build" in service or re.search(r":v?\d+\.\d+\.\d+$", service["image"])
+        assert service["restart"] == "unless-stopped"
+        assert service["healthcheck"]["test"][0] == "CMD"
+        assert {port["host_ip"] for port in service.get("ports", ())} <= {"127.0.0.1"}
+        for mount in mounts(service).values():
+            assert mount.get("read_only") or (mount["type"] == "volume" and mount["source"])
+    assert re.search(r"FROM python:\d+\.\d+\.\d+-", (PROJECT / "Dockerfile").read_text())
+    assert mounts(stack["exporter"])["/srv/my code"]["source"] == "/srv/my code"
+
+
+def test_secrets_reach_only_the_services_that_need_them():
+    secrets = {"LANDWATCH_SLACK_WEBHOOK_URL": "hush-slack", "LANDWATCH_WEBHOOK_SECRET": "hush-sign"}
+    stack = services(COMPOSE_PROFILES="relay", **secrets)
+
+    def holders(text):
+        return {name for name, service in stack.items() if text in json.dumps(service)}
+
+    assert (holders("hush-slack"), holders("hush-sign")) == ({"render"}, {"relay"})
+    assert holders("/rendered") == {"render", "relay", "prometheus", "alertmanager"}
+    assert {stack[name]["user"] for name in holders("/rendered")} == {NOBODY}
+
+
+def test_grafana_has_no_login_and_finds_its_files_and_prometheus():
+    stack = services()
+    settings, mounted = stack["grafana"]["environment"], mounts(stack["grafana"])
+
+    def provisioned(kind):
+        folder = Path(mounted[f"/etc/grafana/provisioning/{kind}"]["source"])
+        return yaml.safe_load((folder / "landwatch.yml").read_text())
+
+    assert settings["GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION"] == "true"
+    assert settings["GF_AUTH_ANONYMOUS_ORG_ROLE"] == "Viewer"
+    port = stack["prometheus"]["ports"][0]["target"]
+    assert provisioned("datasources")["datasources"][0]["url"] == f"http://prometheus:{port}"
+    folder = provisioned("dashboards")["providers"][0]["options"]["path"]
+    assert Path(mounted[folder]["source"], "landwatch.json").is_file()
+    assert settings["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"] == f"{folder}/landwatch.json"
+
+
+class Native:
+    """Puts folders in place of volumes, and loopback ports in place of the container network."""
+
+    def __init__(self, stack, folder):
+        self.stack, self.folder = stack, folder
+        self.ports = {port: free_port() for port in ("10418", "10419", "9090", "9093")}
+
+    def address(self, port):
+        return f"127.0.0.1:{self.ports[port]}"
+
+    def translate(self, name, text):
+        host = r"(?:exporter|prometheus|alertmanager|relay|127\.0\.0\.1|(?<==))"
+        text = re.sub(rf"{host}:({'|'.join(self.ports)})\b", lambda m: self.address(m[1]), text)
+        for target, mount in mounts(self.stack[name]).items():
+            source = str(self.folder / mount["source"])
+            text = re.sub(f"(^|(?<==)){re.escape(target)}", source, text)
+        return text
+
+    def command(self, name):
+        service = self.stack[name]
+        default = ["landwatch"] if "build" in service else [program(name)]
+        words = [*(service.get("entrypoint") or default), *service["command"]]
+        return [self.translate(name, word) for word in words]
+
+    def env(self, name):
+        path = [Path(sys.executable).parent, PROJECT / "deploy/compose", os.environ["PATH"]]
+        settings = self.stack[name].get("environment", {})
+        own = {variable: self.translate(name, text) for variable, text in settings.items()}
+        return own | {"PATH": os.pathsep.join(map(str, path))}
+
+    def run(self, name, command=None):
+        return subprocess.run(
+            command or self.command(name),
+            env=os.environ | self.env(name),
+            capture_output=True,
+            text=True,
+        )
+
+    def is_healthy(self, name):
+        _, *check = self.stack[name]["healthcheck"]["test"]
+        return self.run(name, [self.translate(name, word) for word in check]).returncode == 0
+
+
+def test_a_destination_without_the_relay_stops_the_start(tmp_path):
+    stack = services(LANDWATCH_WEBHOOK_URL="http://127.0.0.1:9/")
+
+    done = Native(stack, tmp_path).run("render")
+
+    assert (done.returncode, "COMPOSE_PROFILES=relay" in done.stderr) == (2, True)
+
+
+def test_the_services_carry_a_late_branch_to_slack_and_through_the_relay(repo, tmp_path):
+    repo.branch("agent/login")
+    with ExitStack() as held:
+        slack, webhook = (held.enter_context(closing(kind())) for kind in (Slack, Receiver))
+        stack = services(
+            PROJECT / ".env.example",
+            LANDWATCH_REPOS=str(repo.path.parent),
+            LANDWATCH_USER=f"{os.getuid()}:{os.getgid()}",
+            LANDWATCH_HOST="build-1",
+            LANDWATCH_WEB_BEARER_TOKEN="a-token-for-the-exporter",
+            LANDWATCH_SLACK_WEBHOOK_URL=slack.url,
+            LANDWATCH_WEBHOOK_URL=webhook.url,
+        )
+        native = Native(stack, tmp_path / "volumes")
+        rendering = native.run("render")
+        assert rendering.returncode == 0, rendering.stderr
+        shorten(native.folder / "rendered", minute=30)
+        assert not native.is_healthy("exporter")
+
+        servers = ("exporter", "relay", "alertmanager", "prometheus")
+        for name in servers:
+            log = tmp_path / f"{name}.log"
+            held.enter_context(background(native.command(name), log, native.env(name)))
+
+        eventually(lambda: slack.messages("agent/login", "build-1"))
+        assert "http://localhost:10418/runbooks/" in json.dumps(slack.bodies)
+        eventually(lambda: "agent/login" in json.dumps(webhook.bodies))
+        assert [name for name in servers if not native.is_healthy(name)] == []
+        doctor = native.run("exporter", ["as-owner", "landwatch", "doctor"])
+        assert re.search(r"^ok .*Prometheus scrapes the exporter", doctor.stdout, re.MULTILINE)
+        health = f"http://{native.address('10418')}/-/healthy"
+        assert get(health, Host="exporter:10418").status == 200
+        assert get(health, Host="evil.example").status == 403

@@ -1,5 +1,6 @@
 """The command group, and the one place where errors become exit codes."""
 
+import io
 import logging
 import os
 import sys
@@ -69,6 +70,10 @@ def landwatch() -> None:
 
 def run() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # for a locale that lacks a name's letters
     try:
         landwatch(prog_name="landwatch")
     except LandwatchError as error:

@@ -144,6 +144,7 @@ class Monitor:
         before, self._turns = self._turns, turns
         for path in before.keys() - turns.keys():
             before[path].stop()
+            before[path].watch.withdraw_faults()
         self._schedule.crew.changed.set()
 
     def _test_self(self) -> float:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -63,26 +64,24 @@ class Watch:
     def looking(self, deadline: Deadline) -> Iterator[tuple[RepoReport, Memory, GitView]]:
         """Scan without publishing. The view can be asked more until the block ends."""
         fault = self._take_turn()
+        self._store.note_fault(self.target.path, fault)
         self._catch_up()
+        scan = partial(self._scanner.scan, self.target, self._memory, deadline=deadline)
         with ExitStack() as stack:
-            stack.callback(lambda: self._store.note_fault(self.target.path, fault))
             result = None
             if self._is_recorder and not fault:
-                folders = Folders(self._workspace.cache, self._workspace.fetched)
                 try:
-                    result = self._scanner.scan(self.target, self._memory, folders, deadline)
+                    result = scan(Folders(self._workspace.cache, self._workspace.fetched))
                     self._save_verdicts()
                 except (CacheError, OSError) as error:
                     fault = self._state_fault(error)
             if result is None:
-                folder = stack.enter_context(temporary_folder())
-                folders = Folders(
-                    folder, folder / "fetched.git" if fault else self._workspace.fetched
-                )
                 # If this fails as well, the repository was at fault, and not the state folder.
-                suspected, fault = fault, None if self._is_recorder else fault
-                result = self._scanner.scan(self.target, self._memory, folders, deadline)
-                fault = suspected
+                folder = stack.enter_context(temporary_folder())
+                result = scan(
+                    Folders(folder, folder / "fetched.git" if fault else self._workspace.fetched)
+                )
+            self._store.note_fault(f"scan of {self.target.path}", fault)
             yield result
 
     def fail(self, error: str, duration: float) -> None:
@@ -105,7 +104,10 @@ class Watch:
         with self._publishing:
             self._record = self._is_recorder = False
             self._workspace.release()
-            self._store.note_fault(self.target.path, None)
+
+    def withdraw_faults(self) -> None:
+        for user in (self.target.path, f"scan of {self.target.path}"):
+            self._store.note_fault(user, None)
 
     def _take_turn(self) -> str | None:
         """Beside another process that records, read its observations and record nothing."""

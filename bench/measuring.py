@@ -1,0 +1,63 @@
+"""Times things side by side, and prints each figure beside its target."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from landwatch.config.load import Flags, load_config
+from landwatch.git.runner import Deadline
+from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.watch import Watch
+from landwatch.store.store import Store
+
+LANDWATCH = [sys.executable, "-m", "landwatch"]
+missed: list[str] = []
+
+
+def report(measure: str, figure: str, *, met: bool) -> None:
+    print(f"{'ok    ' if met else 'MISSED'}  {measure}: {figure}", flush=True)
+    if not met:
+        missed.append(measure)
+
+
+def side_by_side(rounds: int, *jobs: Callable[[], object]) -> list[float]:
+    """Median seconds of each. They take turns, so that a busy moment slows them all alike."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds):
+        for job, taken in zip(jobs, times, strict=True):
+            started = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken) for taken in times]
+
+
+def first_scan(*repos: Path) -> tuple[bytes, float]:
+    """A whole `landwatch scan --json` on an empty state folder: its output, and its peak MB."""
+    with tempfile.TemporaryDirectory() as state:
+        command = [*LANDWATCH, "scan", "--json", "--timeout", "20m", "--state-dir", state, *repos]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1), output[:500]
+    return output, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def later_scans(repo: Path, state: Path) -> Callable[[], None]:
+    """One round of what `serve` does: find the repository, scan it, and record the scan."""
+    config = load_config(Flags(repos=(str(repo),), state_dir=str(state)))
+    store = Store(state)
+    discovery = Discovery(store, record=True)
+    watch = Watch(discovery.targets(config)[0], store, record=True)
+
+    def scan() -> None:
+        discovery.targets(config)
+        watch.scan(Deadline(1200))
+        assert watch.report.ok, watch.report.error
+
+    scan()
+    return scan

@@ -3,7 +3,8 @@
 # and add landwatch.tmpl to `templates`.
 - matchers: ['service="landwatch"']
   receiver: landwatch-chat
-  group_by: [alertname]
+  # With `instance`, hosts that each run a stack do not resolve each other's incidents.
+  group_by: [alertname, instance]
   group_wait: 30s
   group_interval: 5m
   repeat_interval: 2h
@@ -24,11 +25,10 @@
     # host's other faults.
     - matchers: ['severity="critical"']
       receiver: landwatch-page
-      group_by: [alertname, instance]
       repeat_interval: 1h
       routes:
         - matchers: ['subject!=""']
-          group_by: [alertname, repo]
+          group_by: [alertname, instance, repo]
     - matchers: ['severity="info"']
       group_interval: 24h
       repeat_interval: 23h

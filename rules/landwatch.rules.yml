@@ -10,8 +10,7 @@ groups:
     rules:
       - record: landwatch:evaluation_gap_seconds
         expr: time() - max(last_over_time(landwatch:evaluated_timestamp_seconds[7d])) or vector(0)
-      - record: landwatch:evaluated_timestamp_seconds
-        expr: vector(time())
+      - {record: landwatch:evaluated_timestamp_seconds, expr: vector(time())}
       - record: landwatch:watched_step_seconds
         expr: clamp(max(landwatch:evaluation_gap_seconds), 0, 1 * 60)
       # The length of a sleep that has just ended, while the exporter gets time to look again.
@@ -83,9 +82,10 @@ groups:
             <= on (job, instance, repo) group_left max by (job, instance, repo) (landwatch:left_seconds)
       - record: landwatch:fault
         labels: {alertname: LandwatchScanStale}
-        # The last line is an exporter that has no repository to scan.
+        # Not time(): remote-written series linger when a laptop sleeps. The last line is an
+        # exporter that has no repository to scan.
         expr: |
-          abs(time() - landwatch_last_scan_timestamp_seconds)
+          abs(timestamp(landwatch_last_scan_timestamp_seconds) - landwatch_last_scan_timestamp_seconds)
               > on (job, instance) group_left 1.5 * max by (job, instance) (landwatch_scan_interval_seconds)
             and timestamp(landwatch_last_scan_timestamp_seconds) + 45
               > on (job, instance) group_left max by (job, instance) (timestamp(landwatch_build_info))
@@ -105,31 +105,19 @@ groups:
         # The window must be longer than group_interval. Webhook failures alone do not count, or
         # one failed heartbeat would withhold the next ones.
         expr: |
-          sum by (integration) (increase(alertmanager_notifications_failed_total{integration=~"pagerduty|slack"}[15m])) > 0
-          or max by (integration) (label_replace(
-            landwatch_relay_last_delivery_success == 0, "integration", "$1", "destination", "(.*)"
-          ))
-          or max by (integration) (label_replace(
+          sum by (instance, integration) (increase(alertmanager_notifications_failed_total{integration=~"pagerduty|slack"}[15m])) > 0
+          or max by (instance, integration) (label_replace(landwatch_relay_last_delivery_success == 0, "integration", "$1", "destination", "(.*)"))
+          or max by (instance, integration) (label_replace(
             up{job="landwatch-relay"} == 0
             or increase(landwatch_relay_requests_rejected_total[15m]) > 0
               and on () increase(alertmanager_notifications_failed_total{integration="webhook"}[15m]) > 0,
             "integration", "relay", "", ""
           ))
-      - record: landwatch:fault
-        labels: {alertname: LandwatchFetchFailing}
-        expr: landwatch_last_fetch_success == 0
-      - record: landwatch:fault
-        labels: {alertname: LandwatchStateFailing}
-        expr: landwatch_state_healthy == 0
-      - record: landwatch:fault
-        labels: {alertname: LandwatchConfigReloadFailing}
-        expr: landwatch_config_last_reload_successful == 0
-      - record: landwatch:fault
-        labels: {alertname: LandwatchCapReached}
-        expr: landwatch_cap_reached == 1
-      - record: landwatch:fault
-        labels: {alertname: LandwatchLedgerLinesSkipped}
-        expr: landwatch_ledger_skipped_lines > 0
+      - {record: landwatch:fault, labels: {alertname: LandwatchFetchFailing}, expr: landwatch_last_fetch_success == 0}
+      - {record: landwatch:fault, labels: {alertname: LandwatchStateFailing}, expr: landwatch_state_healthy == 0}
+      - {record: landwatch:fault, labels: {alertname: LandwatchConfigReloadFailing}, expr: landwatch_config_last_reload_successful == 0}
+      - {record: landwatch:fault, labels: {alertname: LandwatchCapReached}, expr: landwatch_cap_reached == 1}
+      - {record: landwatch:fault, labels: {alertname: LandwatchLedgerLinesSkipped}, expr: landwatch_ledger_skipped_lines > 0}
 
       # How long each fault has been watched, in place of `for`. It is held until the exporter has
       # been up for a while, so that a crash loop adds up and does not flap.
@@ -137,17 +125,15 @@ groups:
         expr: last_over_time(landwatch:fault_seconds[1h])
       - record: landwatch:fault_seconds
         expr: |
-          (
-            ((landwatch:previous_fault_seconds >= 0) + scalar(max(landwatch:watched_step_seconds)) or landwatch:fault * 0)
-              and timestamp(landwatch:fault) == time()
-            or landwatch:previous_fault_seconds >= 0 and on (job, instance) (
-              min_over_time(landwatch:exporter_up[2m]) == 0
-              or landwatch:exporter_up unless on (job, instance) landwatch_build_info
-            )
-            or landwatch:previous_fault_seconds >= 0 and on (job, instance, repo) landwatch_last_scan_success == 0
-            or landwatch:previous_fault_seconds{alertname="LandwatchSelfTestFailing"} >= 0
-              unless on (job, instance) landwatch_self_test_timestamp_seconds
-          ) unless on (instance) landwatch:retired
+          ((landwatch:previous_fault_seconds >= 0) + scalar(max(landwatch:watched_step_seconds)) or landwatch:fault * 0)
+            and timestamp(landwatch:fault) == time()
+          or landwatch:previous_fault_seconds >= 0 and on (job, instance) (
+            min_over_time(landwatch:exporter_up[2m]) == 0
+            or landwatch:exporter_up unless on (job, instance) landwatch_build_info
+          )
+          or landwatch:previous_fault_seconds >= 0 and on (job, instance, repo) landwatch_last_scan_success == 0
+          or landwatch:previous_fault_seconds{alertname="LandwatchSelfTestFailing"} >= 0
+            and on (job, instance) (landwatch:exporter_up unless on (job, instance) landwatch_self_test_timestamp_seconds)
           or (landwatch:previous_fault_seconds >= 0) * 0 - 1
 
       - alert: LandwatchExporterDown
@@ -167,9 +153,7 @@ groups:
         labels: *critical
         annotations:
           summary: Scans have stopped completing
-          description: >-
-            A scan of {{ or $labels.repo "any repository" }} on {{ $labels.instance }} has been
-            overdue for {{ humanizeDuration $value }}
+          description: A scan of {{ or $labels.repo "any repository" }} on {{ $labels.instance }} has been overdue for {{ humanizeDuration $value }}
           command: landwatch doctor
           runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchScanStale
       - alert: LandwatchSelfTestFailing
@@ -190,7 +174,7 @@ groups:
         labels: *critical
         annotations:
           summary: Alerts are not being delivered
-          description: Sending to {{ $labels.integration }} has been failing for {{ humanizeDuration $value }}
+          description: Sending to {{ $labels.integration }} from {{ $labels.instance }} has been failing for {{ humanizeDuration $value }}
           command: landwatch doctor
           runbook_url: http://127.0.0.1:10418/runbooks/LandwatchNotificationsFailing
       - alert: Watchdog
@@ -210,7 +194,7 @@ groups:
         annotations:
           <<: &escalation
             description: >-
-              {{ $late := printf "sort(landwatch:left_seconds{instance=%q, repo=%q} >= 0)" $labels.instance $labels.repo | query -}}
+              {{ $late := printf "sort_desc(landwatch:left_seconds{instance=%q, repo=%q} >= 0)" $labels.instance $labels.repo | query -}}
               {{ len $late }} late in {{ $labels.repo }} on {{ $labels.instance }}
               {{- range $n, $one := $late }}{{ if lt $n 5 }}{{ if $n }},{{ else }}:{{ end }}
               {{ printf "%.100s" $one.Labels.subject }} (left for {{ humanizeDuration $one.Value }}){{ end }}{{ end }}
@@ -271,13 +255,11 @@ groups:
         labels: *warning
         annotations:
           <<: &finding
-            description: >-
-              {{ printf "%.200s" $labels.subject }} in {{ $labels.repo }} on {{ $labels.instance }},
-              for {{ humanizeDuration $value }}
+            description: '{{ printf "%.200s" $labels.subject }} in {{ $labels.repo }} on {{ $labels.instance }}, for {{ humanizeDuration $value }}'
             # No quoting makes a control character safe to paste. `scan` prints those escaped.
             command: >-
               {{ $repo := $labels.repo | reReplaceAll "\\p{Cc}" "?" | reReplaceAll "'" "'\\''" -}}
-              {{ if match "\\p{Cc}|\\\\x" $labels.subject }}landwatch scan -- '{{ $repo }}'{{ else -}}
+              {{ if match "\\p{Cc}" $labels.subject }}landwatch scan -- '{{ $repo }}'{{ else -}}
               landwatch explain -C '{{ $repo }}' -- '{{ reReplaceAll "'" "'\\''" $labels.subject }}'{{ end }}
             # Padded, so that message templates can find the newest by comparing text.
             age_seconds: '{{ printf "%010.0f" $value }}'

@@ -30,8 +30,12 @@ SYSTEM_PACKAGES = {
     "git-lfs": "git-lfs",
     "node": "nodejs",
     "npm": "npm",
-    "systemd-analyze": "systemd",
+    "ps": "procps",
+    "fish": "fish",
+    "zsh": "zsh",
 }
+if sys.platform == "linux":
+    SYSTEM_PACKAGES["systemd-analyze"] = "systemd"
 _OTHER_NAMES = {
     "alertmanager": ["prometheus-alertmanager"],
     "chromium": ["chromium-browser", "google-chrome"],

@@ -10,12 +10,14 @@ import json
 import os
 import re
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
 import msgspec
 
+from landwatch.model.times import format_time
 from landwatch.stack.addresses import Addresses, addresses_file
 from landwatch.stack.client import UnreachableError, request
 from landwatch.stack.programs import alertmanager_command, find_program, prometheus_command
@@ -35,6 +37,25 @@ def program(name):
 def answers(url):
     with suppress(UnreachableError):
         return request(url).status == 200
+
+
+def post_alerts(url, alerts, started=0, lasting=600):
+    """Hand Alertmanager alerts as the rules would. Each holds labels, and may hold an `age`."""
+    now, body = time.time(), []
+    for alert in alerts:
+        labels = {"alertname": "LandwatchUnmergedBranch", "severity": "warning", "repo": "app"}
+        labels |= {"service": "landwatch", "instance": "host-a", "subject": "any", **alert}
+        annotations = {
+            "summary": "Work is stuck",
+            "description": f"{labels['subject']} in {labels['repo']}",
+            "command": f"landwatch explain -- '{labels['subject']}'",
+            "age_seconds": f"{labels.pop('age', 7200):010}",
+            "runbook_url": f"http://127.0.0.1:10418/runbooks/{labels['alertname']}",
+        }
+        times = {"startsAt": format_time(now - started), "endsAt": format_time(now + lasting)}
+        body.append({"labels": labels, "annotations": annotations, **times})
+    headers = {"Content-Type": "application/json"}
+    assert request(f"{url}/api/v2/alerts", json.dumps(body).encode(), headers).status == 200
 
 
 def shorten(folder, minute):

@@ -104,13 +104,13 @@ def checked_external_url(url: str | None) -> str | None:
 
 
 def _by_name(exporters: tuple[str, ...]) -> dict[str, Address]:
-    from landwatch.stack.render import this_host
+    from landwatch.stack.render import instance_of
 
     named: dict[str, Address] = {}
     for written in exporters:
         name, _, place = written.rpartition("=")
         address = parse_address(place, "--exporter")
-        name = printable(name.strip()) or (this_host() if address.local.is_loopback else place)
+        name = printable(name.strip()) or instance_of(address)
         if name in named or address in named.values():
             raise UsageError(
                 f"--exporter {written}: its name or address is used twice; "

@@ -65,7 +65,7 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     """
     from landwatch.stack.receivers import load_receivers
     from landwatch.stack.relay.destinations import load_destinations
-    from landwatch.stack.render import Layout, this_host
+    from landwatch.stack.render import Layout, instance_of
     from landwatch.stack.up import Up
 
     config = load_config(flags)
@@ -73,7 +73,7 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     load_destinations()
     addresses = _free_addresses(written)
     layout = Layout(
-        exporters={this_host(): addresses["web"]},
+        exporters={instance_of(addresses["web"]): addresses["web"]},
         prometheus=addresses["prometheus"],
         alertmanager=addresses["alertmanager"],
         relay=addresses["relay"],

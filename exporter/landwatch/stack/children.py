@@ -101,7 +101,8 @@ class Children:
         for line in self._processes[name].stdout or ():
             # Reading must go on when the terminal has gone, or the server would block.
             with suppress(OSError):
-                self._log(name, line.decode(errors="replace").rstrip())
+                if not self._stop_requested:
+                    self._log(name, line.decode(errors="replace").rstrip())
 
     def _request_stop(self, _number: int, _frame: object) -> None:
         self._stop_requested = True

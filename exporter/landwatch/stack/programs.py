@@ -25,6 +25,8 @@ def prometheus_command(program: str, address: Address, data: Path) -> list[str]:
         f"--web.listen-address={address}",
         f"--storage.tsdb.path={data}",
         "--storage.tsdb.retention.size=2GB",
+        # The default would drop alerts when more than one repository is at its cap of findings.
+        "--alertmanager.notification-queue-capacity=100000",
         "--log.level=warn",
     ]
 

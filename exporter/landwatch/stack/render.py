@@ -38,9 +38,9 @@ class Layout(Struct, frozen=True, kw_only=True):
     exporter_token: str | None = None
 
 
-def this_host() -> str:
-    """The `instance` of a local exporter: a loopback address would not say which host is meant."""
-    return to_text(socket.gethostname())
+def instance_of(address: Address) -> str:
+    """A loopback address would not tell the person on call which host is meant."""
+    return to_text(socket.gethostname()) if address.local.is_loopback else str(address)
 
 
 def render(folder: Path, layout: Layout, receivers: Receivers) -> list[Path]:
@@ -113,23 +113,26 @@ def _prometheus_rule(rules: str) -> dict[str, Any]:
 
 def _prometheus(layout: Layout, receivers: Receivers) -> dict[str, Any]:
     config: dict[str, Any] = yaml.safe_load(_read("rules/prometheus.yml"))
-    config["alerting"]["alertmanagers"] = [_targets(layout.alertmanager)]
+    config["alerting"]["alertmanagers"] = [
+        {"static_configs": [{"targets": [str(layout.alertmanager.local)]}]}
+    ]
     jobs = {job["job_name"]: job for job in config["scrape_configs"]}
-    jobs["alertmanager"] |= _targets(layout.alertmanager)
-    jobs["prometheus"] |= _targets(layout.prometheus)
+    jobs["alertmanager"]["static_configs"] = [_target(layout.alertmanager)]
+    jobs["prometheus"]["static_configs"] = [_target(layout.prometheus)]
     jobs["landwatch"]["static_configs"] = [
-        {"targets": [str(address.local)], "labels": {"instance": name}}
-        for name, address in layout.exporters.items()
+        _target(address, name) for name, address in layout.exporters.items()
     ]
     if layout.exporter_token:
         jobs["landwatch"]["authorization"] = {"credentials": layout.exporter_token}
     if receivers.relayed:
-        config["scrape_configs"].append({"job_name": "landwatch-relay", **_targets(layout.relay)})
+        config["scrape_configs"].append(
+            {"job_name": "landwatch-relay", "static_configs": [_target(layout.relay)]}
+        )
     return config
 
 
-def _targets(address: Address) -> dict[str, Any]:
-    return {"static_configs": [{"targets": [str(address.local)]}]}
+def _target(address: Address, name: str | None = None) -> dict[str, Any]:
+    return {"targets": [str(address.local)], "labels": {"instance": name or instance_of(address)}}
 
 
 def _alertmanager(layout: Layout, receivers: Receivers, relay_token: str | None) -> dict[str, Any]:

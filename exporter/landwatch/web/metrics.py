@@ -120,8 +120,7 @@ def _add_exporter(gauges: Families, report: Report) -> None:
     gauges.add("scan_interval_seconds", {}, report.interval)
     if report.self_test:
         gauges.add("self_test_timestamp_seconds", {}, report.self_test.finished_at)
-        # One that broke down before it got any result has shown no check to work.
-        for check, passed in (report.self_test.passed or dict.fromkeys(CHECKS, False)).items():
+        for check, passed in report.self_test.passed.items():
             gauges.add("self_test_success", {"check": check}, passed)
     gauges.add("state_healthy", {}, report.state_error is None)
     gauges.add("config_last_reload_successful", {}, report.config_error is None)

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,22 @@ def test_a_bad_secret_is_named_and_not_shown(repo, monkeypatch, variable):
 
     assert f"LANDWATCH_{variable} is not" in found.said("failed", "secrets")
     assert "hush" not in found.output
+
+
+def test_a_secret_or_a_state_folder_that_is_open_to_everyone_is_a_warning(repo, monkeypatch):
+    # Not under tmp_path, whose parent keeps everyone else out.
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder, secret = Path(name), Path(name, "key")
+        secret.write_text(ROUTING_KEY)
+        secret.chmod(0o644)
+        monkeypatch.setenv("LANDWATCH_PAGERDUTY_ROUTING_KEY_FILE", str(secret))
+        assert Diagnosis(repo.path, "--state-dir", folder).checks("warning") == ["heartbeat"]
+
+        folder.chmod(0o777)
+        found = Diagnosis(repo.path, "--state-dir", folder)
+
+    assert f"chmod 600 {secret}" in found.said("warning", "secrets")
+    assert f"chmod 700 {folder}" in found.said("warning", "state")
 
 
 def test_the_quiet_faults_are_shown(repo, tmp_path):

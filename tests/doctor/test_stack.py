@@ -14,6 +14,7 @@ def once(condition, *args):
 
     def attempt():
         found = Diagnosis(*args)
+        print(*(each for each in found.results if each["status"] == "failed"))
         return found if condition(found) else time.sleep(1)
 
     return eventually(attempt)

@@ -15,8 +15,9 @@ from landwatch.stack.relay.destinations import DeliveryError, Destination
 from landwatch.stack.relay.message import Notification
 from landwatch.stack.relay.pacing import Pacer
 
-PATIENCE = 2.0
-"""How long a message waits for its turn before it is handed back."""
+# Both are short: a message sent after Alertmanager has given up waiting would be sent again.
+_BUSY_PATIENCE = 1.0
+_RATE_PATIENCE = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +56,9 @@ class Courier:
         self._last_success.set(1)
 
     def carry(self, notification: Notification) -> tuple[HTTPStatus, str]:
-        if self._busy.acquire(timeout=PATIENCE):
+        if self._busy.acquire(timeout=_BUSY_PATIENCE):
             try:
-                if (wait := self._pacer.reserve(PATIENCE)) is not None:
+                if (wait := self._pacer.reserve(_RATE_PATIENCE)) is not None:
                     time.sleep(wait)
                     return self._attempt(notification)
             finally:

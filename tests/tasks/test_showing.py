@@ -10,6 +10,7 @@ from landwatch.cli.main import landwatch
 from landwatch.model.errors import UsageError
 from landwatch.model.report import Report
 from landwatch.scanner.selftest.run import run_self_test
+from landwatch.scanner.selftest.scratch import Scratch
 from landwatch.web.task_metrics import GAUGES, TaskCollector
 from support.repos import DAY
 
@@ -64,7 +65,15 @@ def test_the_metrics_count_what_was_verified_and_at_what_price(board, repo):
     assert b'landwatch_job_running{job_name="digest"' in generate_latest(collector)
 
 
-def test_the_self_test_finds_a_fault_for_each_check_on_tasks_and_jobs(tmp_path):
+def test_the_self_test_finds_a_fault_for_each_check_on_tasks_and_jobs(tmp_path, monkeypatch):
+    create = Scratch.__init__
+
+    def slowly(scratch, *args):
+        create(scratch, *args)
+        scratch.now -= 5  # as on a busy machine
+
+    monkeypatch.setattr(Scratch, "__init__", slowly)
+
     result = run_self_test(tmp_path / "state")
 
     ours = {

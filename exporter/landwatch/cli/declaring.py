@@ -5,13 +5,11 @@ from pathlib import Path
 
 import click
 
-from landwatch.cli.options import _DIRECTORY, _FILES, Decorator, _gathered
+from landwatch.cli.options import Decorator
 from landwatch.config.load import Flags, load_config
 from landwatch.git.location import locate
 from landwatch.model.declared import MAX_NAME_LENGTH
 from landwatch.model.text import printable, to_text
-
-directory_options = _gathered(_DIRECTORY, *_FILES)
 
 
 def _check_name(_context: click.Context, _parameter: click.Parameter, name: str) -> str:

@@ -5,8 +5,8 @@ import sys
 import click
 
 from landwatch.cli.columns import say
-from landwatch.cli.declaring import directory_options, ledger_dir, name_argument
-from landwatch.cli.options import Duration
+from landwatch.cli.declaring import ledger_dir, name_argument
+from landwatch.cli.options import Duration, directory_options
 from landwatch.config.load import Flags
 from landwatch.ledger.job_runs import PERIODS, RunRequest, run_job
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from landwatch.cli.columns import say
-from landwatch.cli.declaring import directory_options, ledger_dir, name_argument
-from landwatch.cli.options import Command, Duration, one_repo_options
+from landwatch.cli.declaring import ledger_dir, name_argument
+from landwatch.cli.options import Command, Duration, directory_options, one_repo_options
 from landwatch.config.load import Flags, load_config
 from landwatch.config.values import parse_amount
 from landwatch.ledger.append import append_event

@@ -36,17 +36,29 @@ class Commits:
 
     def times(self, git: Git, commits: Collection[str]) -> dict[str, int]:
         """When each was committed; 0 if it is missing."""
-        if unknown := [commit for commit in commits if commit not in self._times]:
-            options = ("--no-walk=unsorted", "--timestamp", "--ignore-missing", "--stdin")
+        if unknown := _present(git, [commit for commit in commits if commit not in self._times]):
+            options = ("--no-walk=unsorted", "--timestamp", "--stdin")
             for line in git.text("rev-list", *options, stdin=lines(*unknown)).splitlines():
                 time, commit = line.split(" ")
                 self._times[commit] = int(time)
         return {commit: self._times.get(commit, 0) for commit in commits}
 
     def is_reached(self, git: Git, commit: str, tips: Iterable[str]) -> bool:
+        """True as well if the commit is missing, since then it is nobody's own."""
         key = (commit, frozenset(tips))
         if key not in self._reached:
-            revisions = lines(commit, *(f"^{tip}" for tip in key[1]))
-            options = ("--max-count=1", "--ignore-missing", "--stdin")
-            self._reached[key] = not git.run("rev-list", *options, stdin=revisions)
+            present = _present(git, [commit, *key[1]])
+            revisions = lines(commit, *(f"^{tip}" for tip in key[1] & present))
+            self._reached[key] = commit not in present or not git.run(
+                "rev-list", "--max-count=1", "--stdin", stdin=revisions
+            )
         return self._reached[key]
+
+
+def _present(git: Git, commits: list[str]) -> set[str]:
+    """The ledger can name any id, and rev-list's own --ignore-missing can crash git."""
+    if not commits:
+        return set()
+    listing = git.text("cat-file", "--batch-check", "--buffer", stdin=lines(*commits))
+    rows = (line.split(" ") for line in listing.split("\n"))
+    return {row[0] for row in rows if row[1] == "commit"}

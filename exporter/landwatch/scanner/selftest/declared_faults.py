@@ -1,5 +1,7 @@
 """A fault for each check on tasks and jobs."""
 
+import time
+
 from msgspec.structs import replace
 
 from landwatch.config.settings import Job
@@ -13,7 +15,8 @@ def plant(scratch: Scratch) -> dict[str, str]:
     """Returns the subject that each check should report."""
 
     def record(type: str, **fields: object) -> None:
-        append_event(scratch.ledger_dir, type, time=scratch.now - AGE, **fields)
+        # By the same moving clock as the commits, or a task would be done before its work.
+        append_event(scratch.ledger_dir, type, time=time.time() - AGE, **fields)
 
     repo = scratch.repo
     for name in ("unlanded", "landed"):

@@ -10,6 +10,7 @@ import yaml
 from landwatch.stack.client import request
 from support.commands import eventually
 from support.repos import DAY, Repo
+from support.scanning import git_wrapper
 from support.stack import Stack
 
 DOWN = "LandwatchExporterDown"
@@ -93,8 +94,8 @@ def test_a_crash_loop_pages_and_resolves_nothing(tmp_path, repo):
         assert not stack.slack.messages("Resolved", "agent/login")
 
 
-def test_a_scan_that_has_gone_blind_pages(tmp_path, repo, wrapped_git):
-    env = wrapped_git('case " $* " in *" status "*) exit 0; esac')
+def test_a_scan_that_has_gone_blind_pages(tmp_path, repo):
+    env = {"PATH": git_wrapper(tmp_path, 'case " $* " in *" status "*) exit 0; esac')}
     with Stack(tmp_path, minute=1) as stack:
         stack.serve(repo, "--interval=1m", env=env)
         stack.start()

@@ -12,16 +12,18 @@ from pathlib import Path
 from landwatch.stack.client import request
 from support.commands import eventually, landwatch
 from support.repos import HOUR, Repo
+from support.scanning import git_wrapper
 from support.stack import Stack
 
 
-def test_a_branch_reaches_slack_a_merge_resolves_it_and_a_hung_scan_pages(
-    tmp_path, repo, wrapped_git
-):
+def test_a_branch_reaches_slack_a_merge_resolves_it_and_a_hung_scan_pages(tmp_path, repo):
     hang, healthy = tmp_path / "hang", Repo.create(tmp_path / "healthy")
-    env = wrapped_git(
-        f'case "$* $PWD $GIT_DIR" in *{repo}*) while [ -e {hang} ]; do sleep 1; done; esac'
-    )
+    env = {
+        "PATH": git_wrapper(
+            tmp_path,
+            f'case "$* $PWD $GIT_DIR" in *{repo}*) while [ -e {hang} ]; do sleep 1; done; esac',
+        )
+    }
     repo.branch("agent/login")
     with Stack(tmp_path, hosts=("host-a", "host-b"), minute=4) as stack:
         stack.serve(repo, healthy, "--interval=2s", env=env)
@@ -98,9 +100,8 @@ def test_a_pile_up_and_a_left_warning_each_page_once_across_restarts(tmp_path, r
         stack.stop("host-a")
         stack.start_prometheus()
         stack.serve(*serve)
-        eventually(
-            lambda: stack.query(f"landwatch_last_scan_timestamp_seconds > {time.time() - 5}")
-        )
+        restarted = time.time()
+        eventually(lambda: stack.query(f"landwatch_last_scan_timestamp_seconds > {restarted}"))
         stack.let_pass()
         keys = {pile["dedup_key"], ignored["dedup_key"]}
         sent = [body for body in stack.pagerduty.bodies if body["dedup_key"] in keys]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ROUTING_KEY = "0123456789abcdef0123456789abcdef"
@@ -21,9 +22,10 @@ class Receiver:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 status = receiver.status if receiver.is_valid(body) else 400
                 (receiver.bodies if status < 300 else receiver.refused).append(body)
-                self.send_response(status)
-                self.end_headers()
-                self.wfile.write(b"ok")
+                with suppress(ConnectionError):
+                    self.send_response(status)
+                    self.end_headers()
+                    self.wfile.write(b"ok")
 
             def log_message(self, *_):
                 pass

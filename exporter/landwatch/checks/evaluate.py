@@ -53,6 +53,7 @@ def evaluate(context: Context, facts: DeclaredFacts, closures: Iterable[Closure]
         witnesses=dict.fromkeys(context.facts.witnesses, True),
         worktrees=remember_worktrees(context),
         tasks=declared.tasks,
+        retired_tasks=declared.retired_tasks,
         jobs=declared.jobs,
     )
     return Evaluation(findings, covered, closed, declared.summary, memory)

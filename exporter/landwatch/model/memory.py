@@ -38,4 +38,6 @@ class Memory(Struct, frozen=True, kw_only=True):
     witnesses: dict[str, bool] = {}
     worktrees: dict[str, SeenWorktree] = {}
     tasks: dict[str, TaskMemory] = {}
+    retired_tasks: dict[str, TaskMemory] = {}
+    """Those settled long ago. Apart, so that a scan need not copy or compare them."""
     jobs: dict[str, JobMemory] = {}

@@ -32,7 +32,8 @@ def compose_command():
 
 def compose_config(env_file=os.devnull, **variables):
     env = {name: text for name, text in os.environ.items() if not name.startswith("COMPOSE_")}
-    command = [*compose_command(), "--env-file", env_file, "config", "--format", "json"]
+    command = [*compose_command(), "-f", "compose.yaml", f"--env-file={env_file}", "config"]
+    command += ["--format", "json"]
     return subprocess.run(command, cwd=PROJECT, env=env | variables, capture_output=True, text=True)
 
 

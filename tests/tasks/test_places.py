@@ -2,6 +2,7 @@
 
 import os
 
+from landwatch.scanner.repository import RepoScanner
 from support.repos import DAY, HOUR, Repo
 from support.tasks import Board
 
@@ -229,3 +230,20 @@ def test_the_branch_named_at_done_beats_the_worktree_it_began_in(board, repo):
     repo.squash("second")
 
     assert board.state() == "verified"
+
+
+def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board, repo, monkeypatch):
+    monkeypatch.setattr("landwatch.scanner.declared_tasks.RETIRED_AT_ONCE", 1)
+    board.task("start", "t", "--branch", "work", "--max-attempts", "1")
+    repo.branch("work")
+    board.task("done", "t")
+    repo.squash("work")
+    board.scan()
+    board.scan(later=8 * DAY)
+    assert (list(board.memory.tasks), list(board.memory.retired_tasks)) == ([], ["t"])
+    board.scanner = RepoScanner(clock=board.now)
+    assert (board.state(), board.memory.tasks) == (None, {})
+
+    board.event("task.started", task="t")
+
+    assert (board.state(), board.late()) == ("running", set())

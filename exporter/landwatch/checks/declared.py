@@ -40,31 +40,27 @@ def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
     ]
     paused = (facts for facts in declared.tasks if facts.task.claim == "paused")
     excused = (place for facts in paused for place in (facts.branch, facts.worktree) if place)
+    memory = context.memory
+    seen = {verdict.task.id: verdict.memory for verdict in verdicts}
+    retiring = {name: memory.tasks[name] for name in declared.retiring}
     return DeclaredResult(
         findings=findings,
         summary=summarize(context, verdicts, declared.settled, [job.status for job in jobs]),
-        tasks=_remember(context.memory.tasks, verdicts, declared.forgotten),
-        retired_tasks={},
+        tasks=_updated(memory.tasks, seen, declared.forgotten | declared.retiring),
+        retired_tasks=_updated(memory.retired_tasks, retiring, declared.forgotten),
         jobs={job.status.name: job.memory for job in jobs},
         excused=frozenset((*declared.scratch_worktrees, *excused)),
     )
 
 
-def _remember(
-    earlier: dict[str, TaskMemory], verdicts: list[Verdict], forgotten: frozenset[str]
+def _updated(
+    earlier: dict[str, TaskMemory], new: dict[str, TaskMemory], dropped: frozenset[str]
 ) -> dict[str, TaskMemory]:
-    """The same dictionary if nothing is new, since it has a row for every task there ever was."""
-    changed = {
-        verdict.task.id: verdict.memory
-        for verdict in verdicts
-        if earlier.get(verdict.task.id) != verdict.memory
-    }
-    if not changed and not forgotten:
+    """The very same dictionary if nothing changes, which the store then need not compare."""
+    is_same = all(earlier.get(name) == memory for name, memory in new.items())
+    if is_same and earlier.keys().isdisjoint(dropped):
         return earlier
-    tasks = earlier | changed
-    for name in forgotten:
-        tasks.pop(name, None)
-    return tasks
+    return {name: memory for name, memory in (earlier | new).items() if name not in dropped}
 
 
 def _unclaimed_work(context: Context, declared: DeclaredFacts) -> Iterator[Finding]:

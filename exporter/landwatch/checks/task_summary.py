@@ -38,7 +38,7 @@ def summarize(
 
 
 def _as_remembered(context: Context, task: Task) -> Verdict:
-    memory = context.memory.tasks[task.id]
+    memory = context.memory.tasks.get(task.id) or context.memory.retired_tasks[task.id]
     assert memory.settled
     return Verdict(task, memory.settled, memory.landed_at or task.claimed_at, memory)
 

@@ -66,7 +66,7 @@ class _Case:
         self._facts = facts
         self._task = task = facts.task
         self._work = facts.work
-        self._seen = context.memory.tasks.get(task.id, TaskMemory())
+        self._seen = facts.seen
         self.since = context.clock(f"task {task.id}", task.report, task.claimed_at)
         self._dirt = dirt if dirt and self._could_have_made(dirt) else None
         written_at = facts.file_written_at or 0

@@ -140,6 +140,7 @@ class Work(Struct, frozen=True, kw_only=True):
 
 class TaskFacts(Struct, frozen=True, kw_only=True):
     task: Task
+    seen: TaskMemory
     branch: str | None = None
     worktree: str | None = None
     """Both as they are now, which need not be as they were declared."""
@@ -168,6 +169,7 @@ class DeclaredFacts(Struct, frozen=True, kw_only=True):
     settled: tuple[Task, ...] = ()
     """Those that a recent scan settled, which need no second look."""
     forgotten: frozenset[str] = frozenset()
+    retiring: frozenset[str] = frozenset()
     closed: dict[tuple[str, str, str], float] = {}
     """When each check, subject and fingerprint was closed."""
     jobs: tuple[JobFacts, ...] = ()

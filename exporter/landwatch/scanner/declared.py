@@ -11,7 +11,7 @@ from landwatch.git.tasks.scene import Scene
 from landwatch.git.tasks.tracing import place_of
 from landwatch.harnesses.firstmate import FirstMateView, read_firstmate
 from landwatch.ledger.reader import Ledger
-from landwatch.model.declared import DeclaredFacts, Task, TaskFacts
+from landwatch.model.declared import DeclaredFacts, Task, TaskFacts, TaskMemory
 from landwatch.model.memory import Memory
 from landwatch.model.text import to_os
 from landwatch.scanner.declared_jobs import JobScanner
@@ -32,11 +32,12 @@ class DeclaredScanner:
         homes = FirstMateView()
         if target.location and (target.homes or target.supervised):
             homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
-        roll = self._keeper.call(self._ledger.fold, homes, memory.tasks, now)
+        roll = self._keeper.call(self._ledger.fold, homes, memory, now)
         return DeclaredFacts(
             tasks=self._examine(roll, view, memory),
             settled=tuple(roll.settled),
             forgotten=frozenset(roll.forgotten),
+            retiring=frozenset(roll.retiring),
             closed={
                 (closure.check, closure.subject, closure.fingerprint): closure.time
                 for closure in self._ledger.closures
@@ -60,13 +61,15 @@ class DeclaredScanner:
             reflogs=view.inspector.reflogs,
         )
         taken = {task.branch for task in roll.open if task.branch}
-        tasks = (_on_last_branch(task, scene, memory) for task in roll.open)
+        seen = {task.id: _last_seen(task, memory) for task in roll.open}
+        tasks = (_on_last_branch(task, scene, seen[task.id]) for task in roll.open)
         placed = [(task, place_of(task, scene, taken)) for task in tasks]
         committing = [(task, place) for task, place in placed if not task.expect_file]
-        works = self._prover.prove(committing, scene, view, memory.tasks)
+        works = self._prover.prove(committing, scene, view, seen)
         return tuple(
             TaskFacts(
                 task=task,
+                seen=seen[task.id],
                 branch=place.branch,
                 worktree=place.worktree,
                 work=works.get(task.id),
@@ -77,10 +80,13 @@ class DeclaredScanner:
         )
 
 
-def _on_last_branch(task: Task, scene: Scene, memory: Memory) -> Task:
+def _last_seen(task: Task, memory: Memory) -> TaskMemory:
+    return memory.tasks.get(task.id) or memory.retired_tasks.get(task.id, TaskMemory())
+
+
+def _on_last_branch(task: Task, scene: Scene, seen: TaskMemory) -> Task:
     """A task that named only a worktree goes on with its branch once that worktree is removed."""
-    seen = memory.tasks.get(task.id)
-    if task.branch or task.worktree in scene.checkouts or not seen:
+    if task.branch or task.worktree in scene.checkouts:
         return task
     is_its_own = seen.started_at == task.origin.time and seen.branch != scene.trunk
     return replace(task, branch=seen.branch) if is_its_own else task

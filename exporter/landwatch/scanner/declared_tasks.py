@@ -1,6 +1,7 @@
 """Decides which tasks a scan must look at, so that those settled long ago cost it nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -8,6 +9,10 @@ from msgspec.structs import replace
 from landwatch.harnesses.firstmate import FirstMateView
 from landwatch.ledger.tasks import TaskFold
 from landwatch.model.declared import RECENT, Task, TaskMemory
+from landwatch.model.memory import Memory
+
+RETIRED_AT_ONCE = 500
+"""Changing the memory of retired tasks costs as much as there are of them, so it is done seldom."""
 
 
 class Roll(Struct):
@@ -16,6 +21,8 @@ class Roll(Struct):
     """Only those that were settled lately."""
     forgotten: set[str] = field(default_factory=set)
     """Remembered, but declared nowhere any more."""
+    retiring: set[str] = field(default_factory=set)
+    """Settled long ago."""
 
 
 class RollKeeper:
@@ -26,9 +33,8 @@ class RollKeeper:
         self._elsewhere: set[str] = set()
         """Tasks that may be in the memory and are not in the ledger."""
 
-    def call(
-        self, fold: TaskFold, homes: FirstMateView, memory: Mapping[str, TaskMemory], now: float
-    ) -> Roll:
+    def call(self, fold: TaskFold, homes: FirstMateView, remembered: Memory, now: float) -> Roll:
+        memory = ChainMap(remembered.tasks, remembered.retired_tasks)
         if fold is not self._fold:
             self._fold, self._revision, self._watched = fold, 0, set()
             self._elsewhere = memory.keys() - fold.tasks.keys()
@@ -56,7 +62,12 @@ class RollKeeper:
                 roll.settled.append(task)
             elif task.id not in fold.tasks and task.id not in live:
                 roll.forgotten.add(task.id)
+            elif task.id in fold.tasks and task.id in remembered.tasks:
+                roll.retiring.add(task.id)
         self._watched = {task.id for task in (*roll.open, *roll.settled) if task.id in fold.tasks}
+        self._watched |= roll.retiring
+        if len(roll.retiring) < RETIRED_AT_ONCE:
+            roll.retiring.clear()
         return roll
 
 

@@ -12,8 +12,6 @@ from landwatch.git.tasks.tracing import Place, Trace, Tracer
 from landwatch.model.declared import Task, TaskMemory, Work
 from landwatch.model.facts import Fate, Landing, Method
 
-_NOTHING_SEEN = TaskMemory()
-
 
 class _Case(Struct):
     task: Task
@@ -39,7 +37,7 @@ class WorkProver:
     ) -> dict[str, Work]:
         """A task with no change of its own is left out."""
         self._commits.trim()
-        cases = [_Case(task, place, memory.get(task.id, _NOTHING_SEEN)) for task, place in tasks]
+        cases = [_Case(task, place, memory[task.id]) for task, place in tasks]
         heads = view.landings({case.place.head for case in cases if case.place.head})
         self._trace(cases, Tracer(view.git, scene, self._commits), heads)
         traced = [(case, case.trace) for case in cases if case.trace]

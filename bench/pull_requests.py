@@ -41,7 +41,8 @@ def one_more_commit(repo: Path, name: str, head: str) -> bytes:
         shown = subprocess.run(["git", "-C", repo, "show", f"{head}:{path}"], capture_output=True)
         if shown.returncode == 0:
             content = shown.stdout + f"one more line for {name}\n".encode()
-            header = f"commit refs/heads/{name}\ncommitter B <b@example.org> 1 +0000\ndata 0\nfrom {head}"
+            committer = "committer Bench <bench@example.org> 1 +0000"
+            header = f"commit refs/heads/{name}\n{committer}\ndata 0\nfrom {head}"
             return (
                 f"{header}\nM 644 inline {path}\ndata {len(content)}\n".encode() + content + b"\n"
             )

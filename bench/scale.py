@@ -27,7 +27,8 @@ def cost(repos: list[Path]) -> tuple[float, float]:
 def compare(measure: str, tenth: list[Path], whole: list[Path]) -> None:
     (small_time, small_size), (time_taken, size) = cost(tenth), cost(whole)
     growth = time_taken / small_time, size / small_size
-    figure = f"{time_taken:.1f} s ({growth[0]:.1f} times a tenth's), {size:.0f} MB ({growth[1]:.1f} times)"
+    figure = f"{time_taken:.1f} s ({growth[0]:.1f} times a tenth's), "
+    figure += f"{size:.0f} MB ({growth[1]:.1f} times)"
     report(measure, figure, met=max(growth) <= MOST_GROWTH)
 
 

@@ -73,7 +73,8 @@ def main(folder: Path, scans: int) -> None:
     for name in early:
         allowed = early[name] * 1.1 if "MB" in name else early[name] + 2
         met = late[name] <= allowed and (name != "resident MB" or late[name] < 100)
-        figure = f"{early[name]:.1f} after {scans * SETTLED_AFTER:.0f} scans, {late[name]:.1f} after {scans}"
+        figure = f"{early[name]:.1f} after {scans * SETTLED_AFTER:.0f} scans, "
+        figure += f"{late[name]:.1f} after {scans}"
         report(name, figure, met=met)
     failed = sum(scan.error is not None for scan in stored_history(state))
     report("failed scans", str(failed), met=not failed)

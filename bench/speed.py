@@ -55,9 +55,7 @@ def main(folder: Path) -> None:
     once = side_by_side(1, scan)[0]
     again, stale_floor = side_by_side(5, scan, floor)
     against_floor("after every file was touched", again, usual_floor)
-    print(
-        f"        the first such scan took {once:.2f} s; git status takes {stale_floor:.2f} s each time"
-    )
+    print(f"        the first took {once:.2f} s; git status takes {stale_floor:.2f} s each time")
 
     fresh = build(folder / "fresh", worktrees=0)
     for number in range(len(fleet.worktrees)):

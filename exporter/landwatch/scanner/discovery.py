@@ -25,6 +25,7 @@ class Discovery:
 
     def __init__(self, store: Store | None, *, record: bool) -> None:
         self._routes = Routes(store, record=record)
+        self._others = Routes(None, record=False)
         self._projects = Lookups(_projects)
 
     def targets(self, config: Config, drills: Iterable[RepoSettings] = ()) -> list[Target]:
@@ -48,17 +49,18 @@ class Discovery:
             if not targets:
                 last_resort = [_entry_for(os.fspath(each), config) for each in projects or ["."]]
                 targets = self._routes.follow(last_resort, config)
-        return _with_homes(targets, projects) + self._routes.look(list(drills), config)
+        return _with_homes(targets, projects) + self._others.look(list(drills), config)
 
     def cancel(self) -> None:
         self._routes.cancel()
+        self._others.cancel()
 
     def _named(self, entries: list[RepoSettings], config: Config) -> list[Target]:
         """Those on the command line, each with the settings of its entry if it has one."""
         targets = self._routes.follow([_entry_for(name, config) for name in config.only], config)
         if all(target.settings in entries for target in targets):
             return targets
-        settings = {each.path: each.settings for each in self._routes.look(entries, config)}
+        settings = {each.path: each.settings for each in self._others.look(entries, config)}
         return [replace(each, settings=settings.get(each.path, each.settings)) for each in targets]
 
 

@@ -26,6 +26,8 @@ class Lookups(Generic[T]):
     def ask(self, paths: Iterable[str], patience: float) -> dict[str, T | LandwatchError]:
         """A path that gives no answer in time keeps its last one, if it ever gave one."""
         wanted = list(dict.fromkeys(paths))
+        for path in self._answers.copy().keys() - set(wanted):
+            del self._answers[path]
         started = [path for path in wanted if path not in self._running]
         for path in started:
             while not self._crew.has_room():

@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -13,7 +14,11 @@ from typing import IO
 import msgspec
 
 from landwatch.git.landing.prover import Verdicts
+from landwatch.git.worktrees import modified_at
+from landwatch.model.times import DAY
 from landwatch.store.database import make_state_dir
+
+_CACHE_LIFE = 30 * DAY
 
 
 class Workspace:
@@ -38,6 +43,8 @@ class Workspace:
         self.release()
         make_state_dir(self._state_dir)
         self._lock_file.parent.mkdir(exist_ok=True)
+        if not self.cache.exists():
+            _remove_idle(self.cache.parent)
         self._lock = self._lock_file.open("ab")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -60,6 +67,13 @@ class Workspace:
         draft = self.cache / "verdicts.new"
         draft.write_bytes(msgspec.msgpack.encode(verdicts))
         draft.replace(self.cache / "verdicts")
+
+
+def _remove_idle(caches: Path) -> None:
+    """Those of repositories that are no longer watched. Every scan renews its own."""
+    for cache in caches.glob("*"):
+        if (modified_at(cache) or 0) < time.time() - _CACHE_LIFE:
+            shutil.rmtree(cache, ignore_errors=True)
 
 
 def require_room(folder: Path) -> None:

@@ -32,8 +32,9 @@ def compose_command():
 
 def compose_config(env_file=os.devnull, **variables):
     env = {name: text for name, text in os.environ.items() if not name.startswith("COMPOSE_")}
-    command = [*compose_command(), "-f", "compose.yaml", f"--env-file={env_file}", "config"]
-    command += ["--format", "json"]
+    command = [*compose_command(), f"--env-file={env_file}", "config", "--format", "json"]
+    # Named, so that a developer's own compose.override.yaml is left out.
+    env["COMPOSE_FILE"] = "compose.yaml"
     return subprocess.run(command, cwd=PROJECT, env=env | variables, capture_output=True, text=True)
 
 
@@ -84,6 +85,18 @@ def test_every_service_is_pinned_checked_restarted_and_only_on_loopback():
             assert mount.get("read_only") or (mount["type"] == "volume" and mount["source"])
     assert re.search(r"FROM python:\d+\.\d+\.\d+-", (PROJECT / "Dockerfile").read_text())
     assert mounts(stack["exporter"])["/srv/my code"]["source"] == "/srv/my code"
+
+
+def test_the_documented_override_mounts_worktrees_beside_the_repositories(tmp_path):
+    manual = (PROJECT / "docs/deployment.md").read_text()
+    (example,) = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    (tmp_path / "override.yaml").write_text(example)
+
+    mounted = mounts(services(COMPOSE_FILE=f"compose.yaml:{tmp_path}/override.yaml")["exporter"])
+
+    worktrees = f"{Path.home()}/.codex/worktrees"
+    assert (mounted[worktrees]["source"], mounted[worktrees]["read_only"]) == (worktrees, True)
+    assert "/srv/my code" in mounted
 
 
 def test_secrets_reach_only_the_services_that_need_them():

@@ -1,6 +1,7 @@
 """The status page in Chromium. The page's own timers are driven by Playwright's clock."""
 
 import shutil
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -43,7 +44,10 @@ def page(browser):
 def refresh_until(page, text, where="h1"):
     def shown():
         page.clock.run_for(10_000)
-        return page.locator(where, has_text=text).is_visible()
+        with suppress(AssertionError):
+            expect(page.locator(where, has_text=text)).to_be_visible(timeout=1500)
+            return True
+        return False
 
     eventually(shown, what=text)
 

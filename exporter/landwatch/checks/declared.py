@@ -8,7 +8,7 @@ from landwatch.checks.context import Context
 from landwatch.checks.jobs import check_job
 from landwatch.checks.supervisor import check_supervisors
 from landwatch.checks.task_summary import summarize
-from landwatch.checks.tasks import Verdict, check_task
+from landwatch.checks.tasks import check_task
 from landwatch.checks.work import describe, own_commits
 from landwatch.model.declared import DeclaredFacts, DeclaredSummary, JobMemory, TaskMemory
 from landwatch.model.report import Finding

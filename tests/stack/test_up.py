@@ -136,3 +136,14 @@ def test_a_port_in_use_is_refused_with_its_flag(repo):
     assert done.returncode == 3
     assert "the port is in use" in done.stderr
     assert "--alertmanager.listen-address" in done.stderr
+
+
+def test_a_mistyped_path_is_refused_and_a_repository_that_went_missing_is_watched(repo, up):
+    done = landwatch("up", *ANY_PORTS, f"{repo}-typo")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert f"{repo}-typo does not exist" in done.stderr
+
+    assert landwatch("scan", repo).returncode == 0
+    shutil.rmtree(repo)
+    with up(repo) as stack:
+        stack.wait_for("1 could not be scanned")

@@ -120,7 +120,8 @@ class Stack:
 
     def __exit__(self, failure, *_):
         for name in list(self.processes):
-            self.stop(name)
+            # An exporter has git processes of its own to end.
+            (self.kill if name in ("prometheus", "alertmanager") else self.stop)(name)
         for receiver in (self.slack, self.pagerduty, self.heartbeat):
             receiver.close()
         for log in self.folder.glob("*.log") if failure else ():

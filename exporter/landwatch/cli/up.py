@@ -1,7 +1,8 @@
 """`landwatch up`: the exporter, Prometheus and Alertmanager together."""
 
+import os
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 
 import click
@@ -9,12 +10,13 @@ import click
 from landwatch.cli.backlog import backlog_hints
 from landwatch.cli.options import Decorator, serve_options
 from landwatch.cli.render import checked_external_url
+from landwatch.config.file import is_glob
 from landwatch.config.load import Flags, load_config
 from landwatch.config.secrets import read_secret
 from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config
 from landwatch.model.errors import LandwatchError
-from landwatch.model.report import Report
-from landwatch.model.text import counted
+from landwatch.model.report import RepoReport, Report
+from landwatch.model.text import counted, to_text
 from landwatch.stack.programs import DEFAULT_ALERTMANAGER_ADDRESS, DEFAULT_PROMETHEUS_ADDRESS
 from landwatch.stack.relay.settings import DEFAULT_RELAY_ADDRESS
 from landwatch.web.access import TOKEN_VARIABLE
@@ -69,6 +71,7 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     from landwatch.stack.up import Up
 
     config = load_config(flags)
+    _refuse_typos(config)
     receivers = load_receivers()
     load_destinations()
     addresses = _free_addresses(written)
@@ -82,6 +85,27 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     )
     Up(flags, config.state_dir, layout, receivers, click.echo).run(partial(_summarise, config))
     click.echo("Stopped. Nothing is being watched.")
+
+
+def _stored_reports(config: Config) -> list[RepoReport]:
+    """A state folder that cannot be read has an alert of its own."""
+    from landwatch.store.reading import stored_reports
+
+    try:
+        return stored_reports(config.state_dir)
+    except LandwatchError:
+        return []
+
+
+def _refuse_typos(config: Config) -> None:
+    """A missing repository that was once scanned is an outage, and is left to page."""
+    known = {entry.name for entry in config.repos}
+    known |= {repo.path for repo in _stored_reports(config) if repo.scanned_at}
+    for written in config.only:
+        if os.path.lexists(written) or is_glob(written) or ":" in written:
+            continue
+        if not known & {written, to_text(os.path.realpath(written))}:
+            raise LandwatchError(f"{to_text(written)} does not exist; check the path")
 
 
 def _free_addresses(written: dict[str, str | None]) -> dict[str, Address]:
@@ -103,14 +127,10 @@ def _free_addresses(written: dict[str, str | None]) -> dict[str, Address]:
 
 
 def _summarise(config: Config, scanned: dict[str, bool]) -> None:
-    from landwatch.store.reading import stored_reports
-
     good = sum(scanned.values())
     failed = f"; {len(scanned) - good} could not be scanned" if good < len(scanned) else ""
     click.echo(f"Scanned {counted(good, 'repository', 'repositories')}{failed}.")
-    # A state folder that cannot be read has its own alert.
-    with suppress(LandwatchError):
-        repos = tuple(repo for repo in stored_reports(config.state_dir) if scanned.get(repo.path))
-        report = Report(repos=repos, interval=config.interval, git_version="")
-        for line in backlog_hints(report, time.time()):
-            click.echo(line)
+    repos = tuple(repo for repo in _stored_reports(config) if scanned.get(repo.path))
+    report = Report(repos=repos, interval=config.interval, git_version="")
+    for line in backlog_hints(report, time.time()):
+        click.echo(line)

@@ -190,3 +190,11 @@ def test_branch_with_no_net_change_has_nothing_to_land(work):
     work.switch("work")
     work.git("revert", "--no-edit", "work", "work~1")
     assert late(work) == []
+
+
+def test_part_that_was_dropped_in_review_and_landed_later_as_a_follow_up(work):
+    work.switch("work")
+    work.git("revert", "--no-edit", "HEAD")
+    work.squash("work")
+    work.edit_line(20, "twenty", age=600)
+    assert late(work) == []

@@ -166,3 +166,27 @@ def test_unrelated_history_is_reported_and_hides_no_other_branch(repo):
     found = findings(repo)
     assert list(found) == LATE
     assert "shares no history" in found[LATE[0]].detail
+
+
+@pytest.mark.parametrize("second", [{"extra.txt": "extra"}, {"file.txt": "0\n"}, {"a.bin": b"\0"}])
+def test_branch_reverts_the_last_of_the_commits_that_trunk_picked(repo, second):
+    repo.branch("work")
+    repo.switch("work")
+    repo.commit(second)
+    repo.switch("main")
+    repo.git("cherry-pick", "-x", "work~1", "work")
+    repo.switch("work")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert late(repo) == LATE
+    repo.switch("main")
+    repo.git("cherry-pick", "work")
+    assert late(repo) == []
+
+
+def test_trunk_moved_the_file_that_the_branch_deletes(repo):
+    repo.branch("work", {"file.txt": None})
+    repo.git("mv", "file.txt", "moved.txt")
+    repo.commit()
+    assert late(repo) == LATE
+    repo.commit({"moved.txt": None})
+    assert late(repo) == []

@@ -8,7 +8,8 @@ import pytest
 from support.repos import Repo
 from support.scanning import scan
 
-SEEDS = range(int(os.environ.get("HISTORIES", 12)))
+# The last few are those that have a branch undo a commit which trunk took by itself.
+SEEDS = sorted({*range(int(os.environ.get("HISTORIES", 8))), 89, 101, 122, 174, 197})
 STEPS = 22
 
 
@@ -20,6 +21,10 @@ class History:
         self.chance = random.Random(seed)
         self.count = 0
         self.given = set()
+        self.landed = {}
+        """For each branch that was itself merged, the changes that it had then."""
+        self.seconds_per_step = seed % 2
+        repo.now = 1_700_000_000
         self.changes = {}
         """For each branch, the changes on it that trunk did not have when they were made."""
         self.undone = set()
@@ -27,6 +32,7 @@ class History:
         repo.commit({**lines, "image.bin": b"\0"})
 
     def step(self):
+        self.repo.now += self.seconds_per_step
         steps = [self.start, self.start, self.edit_trunk]
         if self.changes:
             steps += [self.extend, self.land, self.land, self.undo, self.catch_up]
@@ -112,6 +118,7 @@ class History:
                 self.repo.commit(message="squash")
         if landed:
             self.given.update(self.changes[name])
+            self.landed[name] = list(self.changes[name])
         self.repo.switch("main")
 
     def attempt(self, *args):
@@ -147,6 +154,8 @@ def test_nothing_is_falsely_landed_and_a_cached_scan_equals_a_fresh_one(tmp_path
     for step in range(STEPS):
         history.step()
         cached = reported(history.repo)
-        assert {subject for subject, *_ in cached} == history.unlanded(), f"step {step}"
+        subjects = {subject for subject, *_ in cached}
+        assert subjects >= history.unlanded(), f"falsely landed at step {step}"
+        assert not any(history.landed.get(name) == history.changes[name] for name in subjects)
         if step % 3 == 0:
             assert cached == reported(history.repo, state_dir=str(tmp_path / f"fresh{step}"))

@@ -15,6 +15,7 @@ class Repo:
     def __init__(self, path, age=2 * HOUR):
         self.path = Path(path)
         self.age = age
+        self.now = None
 
     def __fspath__(self):
         return str(self.path)
@@ -32,7 +33,7 @@ class Repo:
         return repo
 
     def git(self, *args, check=True, stdin=None, age=None):
-        date = f"{int(time.time() - (self.age if age is None else age))} +0000"
+        date = f"{int((self.now or time.time()) - (self.age if age is None else age))} +0000"
         env = {**os.environ, "GIT_EDITOR": "true"}
         for role in ("AUTHOR", "COMMITTER"):
             env[f"GIT_{role}_NAME"] = "Agent"

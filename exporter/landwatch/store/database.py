@@ -110,7 +110,7 @@ def _exists(file: Path) -> bool:
 def _transaction(state_dir: Path, mode: str, begin: str) -> Iterator[sqlite3.Connection]:
     # The default rollback journal, unlike a write-ahead log, can be read in a read-only folder.
     address = f"{(state_dir / FILE_NAME).as_uri()}?mode={mode}"
-    connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
+    connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
     with closing(connection):
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(begin)

@@ -11,7 +11,7 @@ ABSENT = "000000"
 _BATCH = 2000
 _MAX_REMEMBERED_BYTES = 24 << 20
 _DIFF = re.compile(r"([0-9a-f]+) ([0-9a-f]+)\n((?::[^\0]*+\0[^\0]*+\0)*+)")
-_RENAME = re.compile(r":[^\0]* R\d+\0([^\0]*)\0([^\0]*)\0")
+_RENAMES = re.compile(r"([0-9a-f]+) ([0-9a-f]+)\n((?::[^\0]*+\0[^\0]*+\0[^\0]*+\0)*+)")
 
 TreePair = tuple[str, str]
 
@@ -76,9 +76,13 @@ class TreeDiffs:
             self._raw, self._bytes = {}, 0
 
 
-def renames(git: Git, pairs: list[TreePair]) -> Iterator[tuple[str, str]]:
+def renames(git: Git, pairs: list[TreePair]) -> Iterator[tuple[TreePair, str, str]]:
     """Old and new path of each file that was moved."""
-    yield from _RENAME.findall(_diff(git, pairs, "--find-renames", "-l5000", "--diff-filter=R"))
+    listing = _diff(git, pairs, "--find-renames", "-l5000", "--diff-filter=R")
+    for old_tree, new_tree, raw in _RENAMES.findall(listing):
+        fields = raw.split("\0")
+        for old, new in zip(fields[1::3], fields[2::3], strict=True):
+            yield (old_tree, new_tree), old, new
 
 
 def file_name(path: str) -> str:

@@ -67,7 +67,9 @@ class Judge:
         paths = {path for span in spans for path in self._diffs.paths(span)}
         trunk = TrunkChanges(self._repo, self._graph, self._diffs, paths)
         search = ProofSearch(self._repo, self._graph, trunk, self._diffs, self._edits)
-        guard = UndoGuard(self._repo, self._graph, trunk, branches, self._diffs, search)
+        guard = UndoGuard(
+            self._repo, self._graph, trunk, branches, self._diffs, self._edits, search
+        )
 
         def prove(claims: Iterable[Claim]) -> dict[Claim, Proof | Miss]:
             answers = search.find(claim for claim in claims if claim.changes)
@@ -176,7 +178,9 @@ def _advance(case: _Case, claims: list[Claim], answers: dict[Claim, Proof | Miss
     """Move to the newest commit that is now proved, and say whether there was one."""
     before, proof = case.reached, case.proof
     for claim in claims:
-        # A part with no change comes along with the one before it, but proves nothing by itself.
-        if answer := answers.get(claim, proof):
-            case.note(claim.end, answer)
+        if claim in answers:
+            case.note(claim.end, answers[claim])
+        elif proof and case.proof is proof:
+            # A part with no change comes along, unless trunk took something from inside it.
+            case.note(claim.end, proof)
     return case.reached != before

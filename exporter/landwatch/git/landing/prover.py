@@ -1,5 +1,6 @@
 """Answers "has it landed?" for any commit, working only on what is new since it was last asked."""
 
+import math
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct, field
@@ -101,10 +102,14 @@ class Prover:
         except GitError:
             return {}
         names = {to_text(file_name(path)) for pair in pairs for path in self._diffs.paths(pair)}
+        # A commit that is dated before a branch's end may hold something that the branch undid.
+        earliest = min((commit.committed_at for commit in new.values()), default=math.inf)
         return {
             tip: verdict
             for tip, verdict in known.by_tip.items()
-            if names.isdisjoint(verdict.watch) and new.keys().isdisjoint(verdict.commits)
+            if names.isdisjoint(verdict.watch)
+            and new.keys().isdisjoint(verdict.commits)
+            and not (len(verdict.commits) > 1 and earliest <= verdict.landing.last_at)
         }
 
     def _decide(self, repo: PrivateRepo, tips: list[str]) -> dict[str, Verdict]:

@@ -90,9 +90,17 @@ class ProofSearch:
         lead = _Lead(claim, touches)
         same: Counter[int] = Counter()
         # A file that the branch renamed may have taken edits from trunk on the way.
-        may_rename = any(change.new_mode == ABSENT for change in claim.changes.values())
+        may_rename = any(change.new_mode == ABSENT for change in claim.changes.values()) and any(
+            change.old_mode == ABSENT for change in claim.changes.values()
+        )
         for path, change in claim.changes.items():
-            alike = [t for t in touches[path] if t.change.new_blob == change.new_blob]
+            alike = [
+                touch
+                for touch in touches[path]
+                if touch.change.new_blob == change.new_blob
+                # A file that trunk moved is gone from its path, but it was not deleted.
+                and (self._trunk.moved_to(touch) or path) in claim.changes
+            ]
             same.update(t.position for t in alike if t.path == path and change.ends_like(t.change))
             lead.score.update(touch.position for touch in alike)
             if alike:

@@ -43,6 +43,7 @@ class TrunkChanges:
         self._by_path: dict[str, list[Touch]] = defaultdict(list)
         self._added_by_name: dict[str, set[str]] = defaultdict(set)
         self._moves: dict[str, set[str]] = defaultdict(set)
+        self._moved_to: dict[tuple[TreePair, str], str] = {}
         diffs.load(repo.git, self._pairs)
         self._follow(set(paths))
 
@@ -61,6 +62,9 @@ class TrunkChanges:
             )
             found.sort(key=_position)
         return found
+
+    def moved_to(self, touch: Touch) -> str | None:
+        return self._moved_to.get((self._pairs[touch.position], touch.path))
 
     def names_of(self, path: str) -> set[str]:
         names = {path}
@@ -109,5 +113,6 @@ class TrunkChanges:
             moves = list(renames(self._repo.git, [self._pairs[place] for place in deletions]))
         except GitError:
             return  # A partial clone lacks the content. Without the moves, less is proved.
-        for old, new in moves:
+        for pair, old, new in moves:
+            self._moved_to[pair, old] = new
             self._moves[old].add(new)

@@ -6,12 +6,13 @@ Such a branch's net change is all in trunk, yet trunk still has what the branch 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from landwatch.git.landing.changes import TreeDiffs
+from landwatch.git.landing.changes import Change, TreeDiffs
 from landwatch.git.landing.claims import Claim, Proof
+from landwatch.git.landing.edits import LineEdits
 from landwatch.git.landing.graph import Commit, TrunkGraph
 from landwatch.git.landing.merges import Merge, merge_all
 from landwatch.git.landing.search import ProofSearch
-from landwatch.git.landing.trunk import TrunkChanges
+from landwatch.git.landing.trunk import Touch, TrunkChanges
 from landwatch.git.landing.work import Branches
 from landwatch.git.private import PrivateRepo
 
@@ -34,6 +35,7 @@ class UndoGuard:
         trunk: TrunkChanges,
         branches: Branches,
         diffs: TreeDiffs,
+        edits: LineEdits,
         search: ProofSearch,
     ) -> None:
         self._repo = repo
@@ -41,9 +43,45 @@ class UndoGuard:
         self._trunk = trunk
         self._branches = branches
         self._diffs = diffs
+        self._edits = edits
         self._search = search
 
     def refuted(self, proofs: dict[Claim, Proof]) -> set[Claim]:
+        return self._left_in_proof(proofs) | self._taken_after_proof(proofs)
+
+    def _taken_after_proof(self, proofs: dict[Claim, Proof]) -> set[Claim]:
+        """Trunk took commits one by one, and the proof is from before the one that was undone.
+
+        If trunk made that change only after the branch had ended, it was a follow-up instead.
+        """
+        suspects = [
+            (claim, change, claim.changes.get(path), touch.change)
+            for claim, proof in proofs.items()
+            if proof.commit.committed_at <= claim.end.committed_at
+            for _, path, change, touches in self._revised(claim)
+            for touch in touches
+            if touch.position > self._graph.position[proof.commit.id]
+            and self._graph.ordered[touch.position].committed_at <= claim.end.committed_at
+        ]
+        self._edits.load(self._repo, (c for _, *changes in suspects for c in changes if c))
+        return {
+            claim
+            for claim, draft, last, theirs in suspects
+            if self._brings_back(draft, last, theirs)
+        }
+
+    def _brings_back(self, draft: Change, last: Change | None, in_trunk: Change) -> bool:
+        """Whether trunk's change has what the draft did and the branch's last version does not."""
+        drafted, made = self._edits.get(draft), self._edits.get(in_trunk)
+        if not drafted or not made:
+            return draft.ends_like(in_trunk) or (
+                draft.old_mode != draft.new_mode == in_trunk.new_mode != in_trunk.old_mode
+            )
+        kept = self._edits.get(last) if last else None
+        withdrawn = set(drafted.signs).difference(kept.signs if kept else ())
+        return bool(withdrawn) and withdrawn.issubset(made.signs)
+
+    def _left_in_proof(self, proofs: dict[Claim, Proof]) -> set[Claim]:
         drafts = [draft for item in proofs.items() for draft in self._drafts(*item)]
         merged = merge_all(self._repo, (draft.rest for draft in drafts))
         self._diffs.load(self._repo.git, ((rest.ours, merged[rest].tree) for rest in merged))
@@ -71,22 +109,25 @@ class UndoGuard:
                 refuted.add(draft.claim)
         return refuted
 
+    def _revised(self, claim: Claim) -> Iterator[tuple[Commit, str, Change, list[Touch]]]:
+        """Each version of a file that is not the branch's last, with trunk's changes to it."""
+        for commit in self._branches.commits(claim.end)[1:]:
+            for path, change in self._branches.step_changes(commit).items():
+                if not change.ends_like(claim.changes.get(path)):
+                    yield commit, path, change, self._trunk.touches(path, change, claim.bases)
+
     def _drafts(self, claim: Claim, proof: Proof) -> Iterator[_Draft]:
         position = self._graph.position[proof.commit.id]
-        for commit in self._branches.commits(claim.end)[1:]:
-            paths = set()
-            for path, change in self._branches.step_changes(commit).items():
-                last = claim.changes.get(path)
-                touches = self._trunk.touches(path, change, claim.bases)
-                taken = [touch for touch in touches if touch.position <= position]
-                settled = last and any(
-                    touch.position == position and last.ends_like(touch.change) for touch in taken
-                )
-                if taken and not settled and not change.ends_like(last):
-                    paths |= self._trunk.names_of(path)
-            if paths:
-                rest = Merge(commit.tree, proof.commit.tree, claim.end.tree)
-                yield _Draft(claim, commit, paths, rest)
+        paths: dict[Commit, set[str]] = {}
+        for commit, path, _, touches in self._revised(claim):
+            last = claim.changes.get(path)
+            taken = [touch for touch in touches if touch.position <= position]
+            if taken and not (taken[-1].position == position and taken[-1].change.ends_like(last)):
+                paths.setdefault(commit, set()).update(self._trunk.names_of(path))
+        for commit, revised in paths.items():
+            yield _Draft(
+                claim, commit, revised, Merge(commit.tree, proof.commit.tree, claim.end.tree)
+            )
 
     def _took_files(self, draft: _Draft) -> bool:
         return any(

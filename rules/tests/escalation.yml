@@ -7,11 +7,11 @@ tests:
     input_series:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x50}
       - {series: 'landwatch_pile_up_threshold{job="landwatch", instance="a", repo="r", team="web"}', values: 3x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3601+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3540+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3541+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3600x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="z"}', values: 3000+60x44 stale}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="z"}', values: 3001+60x44 stale}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="z"}', values: 3600x44 stale}
     promql_expr_test:
       - expr: &alerts group by (repo, team) (ALERTS{alertname="LandwatchWorkPilingUp"})
@@ -35,14 +35,14 @@ tests:
     input_series:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x50}
       - {series: 'landwatch_pile_up_threshold{job="landwatch", instance="a", repo="r"}', values: 3x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3601+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3600+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3601+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3600x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/x"}', values: 3600+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/x"}', values: 3601+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/x"}', values: 3600x50}
       - {series: 'landwatch_finding_work_info{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/x", work="x"}', values: 1x50}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/z"}', values: 3000+60x50}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/z"}', values: 3001+60x50}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/z"}', values: 3600x50}
       - {series: 'landwatch_finding_work_info{job="landwatch", instance="a", repo="r", check="dirty_worktree", subject="/wt/z", work="z"}', values: _x10 1x40}
     promql_expr_test:
@@ -87,17 +87,20 @@ tests:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x40}
       - {series: 'landwatch_pile_up_threshold{job="landwatch", instance="a", repo="r"}', values: 1x40}
       - {series: 'landwatch_escalate_after_seconds{job="landwatch", instance="a", repo="r"}', values: 60x40}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="awaiting_merge", subject="x"}', values: 3600+60x40}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="awaiting_merge", subject="x"}', values: 3601+60x40}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="awaiting_merge", subject="x"}', values: 3600x40}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unlanded_task", subject="y"}', values: 3600+60x40}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unlanded_task", subject="y"}', values: 3601+60x40}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unlanded_task", subject="y"}', values: 3600x40}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="old_stash", subject="z"}', values: 3600+60x40}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="old_stash", subject="z"}', values: 3601+60x40}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="old_stash", subject="z"}', values: 3600x40}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="opted-out", check="unmerged_branch", subject="x"}', values: 3600+60x40}
+      - {series: 'landwatch_last_scan_success{job="landwatch", instance="a", repo="opted-out"}', values: 1x40}
+      - {series: 'landwatch_pile_up_threshold{job="landwatch", instance="a", repo="opted-out"}', values: Inf+0x40}
+      - {series: 'landwatch_escalate_after_seconds{job="landwatch", instance="a", repo="opted-out"}', values: Inf+0x40}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="opted-out", check="unmerged_branch", subject="x"}', values: 3601+60x40}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="opted-out", check="unmerged_branch", subject="x"}', values: 3600x40}
       - {series: 'landwatch_pile_up_threshold{job="landwatch", instance="a", repo="landwatch-drill-1"}', values: 1x40}
       - {series: 'landwatch_escalate_after_seconds{job="landwatch", instance="a", repo="landwatch-drill-1"}', values: 60x40}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="landwatch-drill-1", check="unmerged_branch", subject="x"}', values: 3600+60x40}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="landwatch-drill-1", check="unmerged_branch", subject="x"}', values: 3601+60x40}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="landwatch-drill-1", check="unmerged_branch", subject="x"}', values: 3600x40}
     promql_expr_test:
       - expr: &alerts group by (alertname) (ALERTS{alertname=~"LandwatchWork.*"})

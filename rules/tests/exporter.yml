@@ -122,6 +122,25 @@ tests:
         exp_samples: []
       - {expr: *alerts, eval_time: 11m, exp_samples: [{labels: '{instance="a", repo="hung", team="web"}', value: 1}]}
       - {expr: *alerts, eval_time: 120m, exp_samples: [{labels: '{instance="a", repo="hung", team="web"}', value: 1}]}
+    alert_rule_test:
+      - alertname: LandwatchScanStale
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: &labels {job: landwatch, instance: a, repo: hung, team: web, service: landwatch, severity: critical}
+            exp_annotations:
+              summary: Scans have stopped completing
+              description: No scan of hung on a has completed for 7m 0s
+              command: landwatch doctor
+              runbook_url: http://a/runbooks/LandwatchScanStale
+      - alertname: LandwatchScanStale
+        eval_time: 120m
+        exp_alerts:
+          - exp_labels: *labels
+            exp_annotations:
+              summary: Scans have stopped completing
+              description: No scan of hung on a has completed for over 8m 0s
+              command: landwatch doctor
+              runbook_url: http://a/runbooks/LandwatchScanStale
 
   - name: a scan that never completes is stale, until one does
     interval: 1m
@@ -178,7 +197,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x12}
-      - {series: 'landwatch_self_test_timestamp_seconds{job="landwatch", instance="a"}', values: 0x5 stale 420x5}
+      - {series: 'landwatch_self_test_timestamp_seconds{job="landwatch", instance="a"}', values: 60x5 0 420x5}
       - {series: 'landwatch_self_test_success{job="landwatch", instance="a", check="lost_work"}', values: 0x5 stale 0 1x4}
       - {series: 'landwatch_self_test_success{job="landwatch", instance="a", check="old_stash"}', values: 0x1 1x3 stale 1x5}
     promql_expr_test:
@@ -195,6 +214,7 @@ tests:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x140}
       - {series: 'landwatch_self_test_timestamp_seconds{job="landwatch", instance="a"}', values: 0x140}
       - {series: 'landwatch_build_info{job="landwatch", instance="b"}', values: 1x140}
+      - {series: 'landwatch_self_test_timestamp_seconds{job="landwatch", instance="b"}', values: '-1000000x140'}
       - {series: 'landwatch_build_info{job="landwatch", instance="c"}', values: 1x140}
       - {series: 'landwatch_self_test_timestamp_seconds{job="landwatch", instance="c"}', values: 0x61 3700x61 7400x20}
     promql_expr_test:

@@ -99,3 +99,18 @@ tests:
         exp_samples:
           - {labels: '{subject="x"}', value: 1}
           - {labels: '{subject="stuck"}', value: 1}
+
+  - name: one that was already late is not resolved by a sleep, before the next scrape
+    interval: 1m
+    input_series:
+      - {series: 'landwatch:evaluation_gap_seconds{during="the sleep"}', values: _x2 240 stale}
+      - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x5}
+      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3610x5}
+      - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600x5}
+    promql_expr_test:
+      - expr: landwatch:slept_seconds
+        eval_time: 3m
+        exp_samples: [{labels: 'landwatch:slept_seconds', value: 240}]
+      - expr: group by (subject) (ALERTS{alertname="LandwatchUnmergedBranch"})
+        eval_time: 3m
+        exp_samples: [{labels: '{subject="x"}', value: 1}]

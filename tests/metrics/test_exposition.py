@@ -102,6 +102,10 @@ def test_promtool_finds_nothing_wrong():
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+def test_a_text_file_promises_no_self_test():
+    assert "self_test" not in exposition(replace(REPORT, self_test=None))
+
+
 def test_ages_and_lateness_move_between_scans():
     later = exposition(now=NOW + 3600)
     assert 'landwatch_late_findings{check="awaiting_merge",repo="app",team="web"} 1.0' in later

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from landwatch.cli.main import landwatch
+from landwatch.config.settings import RepoSettings
 from landwatch.model.catalog import CHECKS
 from landwatch.stack.render import RULES
 from landwatch.web.shipped import shipped
@@ -57,3 +58,9 @@ def test_an_alert_links_to_a_runbook_whose_commands_exist(name):
         while isinstance(command, click.Group):
             command = command.get_command(None, words.pop(0))
         command.make_context(name, words)
+
+
+def test_the_rules_fall_back_on_the_configs_defaults():
+    expressions, defaults = "".join(rule["expr"] for rule in GROUP["rules"]), RepoSettings()
+    fallbacks = re.findall(r"landwatch_last_scan_success \* 0 \+ (\d+)", expressions)
+    assert list(map(int, fallbacks)) == [defaults.pile_up, defaults.escalate_after]

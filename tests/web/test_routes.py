@@ -38,6 +38,11 @@ def test_it_is_healthy_before_it_is_ready(scanner):
         assert [get(f"{url}/-/{route}").status for route in ("healthy", "ready")] == [200, 503]
 
 
+def test_a_self_test_that_never_ran_shows_as_zero(scanner):
+    with hosting(scanner) as url:
+        assert "landwatch_self_test_timestamp_seconds 0.0" in get(f"{url}/metrics").text
+
+
 def test_metrics_come_in_the_format_and_encoding_asked_for(scanner):
     with hosting(scanner) as url:
         plain = get(f"{url}/metrics")

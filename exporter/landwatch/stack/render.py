@@ -22,7 +22,7 @@ from landwatch.web.shipped import shipped
 RULES = "rules/landwatch.rules.yml"
 RELAY_TOKEN_FILE = "relay-token"
 _MARK = "Written by `landwatch render`, which will overwrite it."
-_RUNBOOK_SERVER = re.compile(r"(?<=runbook_url: )http://.*(?=/runbooks/)")
+_RUNBOOK_SERVER = re.compile(r"http://.*(?=/runbooks/)")
 
 
 class Layout(Struct, frozen=True, kw_only=True):

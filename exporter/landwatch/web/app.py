@@ -59,7 +59,7 @@ class ExporterApp:
         self._hosts = hosts
         self._clock = clock
         self._registry = CollectorRegistry()
-        self._registry.register(ReportCollector(source.report, clock))
+        self._registry.register(ReportCollector(source.report, clock, expects_self_test=True))
         self._registry.register(TaskCollector(source.report))
         ProcessCollector(registry=self._registry)
 

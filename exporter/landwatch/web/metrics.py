@@ -1,5 +1,6 @@
 """The public metrics. A scrape reads the latest report; it never runs git."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -35,7 +36,7 @@ GAUGES = {
     "pile_up_threshold": "How many pieces of work must go late within a day to page.",
     "escalate_after_seconds": "How long a warning may be left before it pages.",
     "self_test_success": "Whether a check found the fault that the latest self-test planted.",
-    "self_test_timestamp_seconds": "When the latest self-test finished.",
+    "self_test_timestamp_seconds": "When the latest self-test finished; 0 before the first.",
     "state_healthy": "Whether the state folder can be read and written.",
     "config_last_reload_successful": "Whether the latest attempt to load the config worked.",
     "config_last_reload_success_timestamp_seconds": "When the config was last loaded.",
@@ -44,9 +45,16 @@ GAUGES = {
 
 
 class ReportCollector(Collector):
-    def __init__(self, report: Callable[[], Report], clock: Callable[[], float] = time.time):
+    def __init__(
+        self,
+        report: Callable[[], Report],
+        clock: Callable[[], float] = time.time,
+        *,
+        expects_self_test: bool = False,
+    ):
         self._report = report
         self._clock = clock
+        self._expects_self_test = expects_self_test
 
     def collect(self) -> Iterator[Metric]:
         report, now = self._report(), self._clock()
@@ -57,6 +65,8 @@ class ReportCollector(Collector):
             _add_disk_use(gauges, repo, labels)
             _add_scan(gauges, repo, labels)
         _add_exporter(gauges, report)
+        if self._expects_self_test and not report.self_test:
+            gauges.add("self_test_timestamp_seconds", {}, 0)
         yield from gauges
 
 
@@ -110,10 +120,10 @@ def _add_scan(gauges: Families, repo: RepoReport, labels: dict[str, str]) -> Non
     if repo.fetch:
         gauges.add("last_fetch_success", labels, repo.fetch.error is None)
         gauges.add("last_fetch_timestamp_seconds", labels, repo.fetch.succeeded_at or 0)
-    if repo.pile_up is not None:
-        gauges.add("pile_up_threshold", labels, repo.pile_up)
-    if repo.escalate_after is not None:
-        gauges.add("escalate_after_seconds", labels, repo.escalate_after)
+    settings = {"pile_up_threshold": repo.pile_up, "escalate_after_seconds": repo.escalate_after}
+    for name, value in settings.items():
+        # Never absent: the rules would take that for the default.
+        gauges.add(name, labels, math.inf if value is None else value)
 
 
 def _add_exporter(gauges: Families, report: Report) -> None:

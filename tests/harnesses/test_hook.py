@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -100,6 +101,15 @@ def test_an_unwritable_ledger_is_logged_and_an_unwritable_log_is_survived(repo):
 
     (error,) = recent_errors(default_state_dir())
     assert "SubagentStart: cannot write to" in error
+
+
+def test_a_mistyped_install_at_a_terminal_is_refused():
+    ours, theirs = os.openpty()
+    done = subprocess.run([*LANDWATCH, "hook", "instal"], stdin=theirs, capture_output=True)
+    os.close(ours)
+    os.close(theirs)
+
+    assert (done.returncode, b"No such command" in done.stderr) == (2, True)
 
 
 def test_closed_standard_streams_are_survived():

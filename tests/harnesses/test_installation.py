@@ -112,7 +112,14 @@ def test_install_replaces_a_hook_whose_program_is_gone_and_keeps_its_neighbour(s
 
 @pytest.mark.parametrize(
     "content",
-    [b'{"model": "opus",}', b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": 1}}', b'{"a":1,"a":2}'],
+    [
+        b'{"model": "opus",}',
+        b"[]",
+        b'{"hooks": []}',
+        b'{"hooks": {"Stop": 1}}',
+        b'{"a":1,"a":2}',
+        b'{"a": 1e400}',
+    ],
 )
 @pytest.mark.parametrize("verb", ["install", "uninstall"])
 def test_a_file_that_cannot_be_merged_is_refused_untouched(settings, content, verb):

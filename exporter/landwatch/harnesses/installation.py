@@ -166,6 +166,7 @@ def _read(file: Path) -> tuple[str, Settings]:
     try:
         text = file.read_bytes().decode()
         settings = json.loads(text.removeprefix(_BOM).strip() or "{}", object_pairs_hook=_object)
+        json.dumps(settings, allow_nan=False)  # 1e400 would be written back as Infinity
     except FileNotFoundError:
         return "", {}
     except OSError as error:

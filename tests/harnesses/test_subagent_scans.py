@@ -7,6 +7,7 @@ from landwatch.harnesses.subagents import record
 from landwatch.scanner.once import scan_once
 from support.harnesses import agent_returned, claude_worktree, subagent_start, subagent_stop
 from support.repos import HOUR
+from support.tasks import Board
 
 
 def scan(repo, *limits):
@@ -112,3 +113,46 @@ def test_work_deleted_before_any_scan_saw_it_is_still_reported(repo):
     repo.git("branch", "-D", "worktree-agent-a1b2c3")
 
     assert eventually_late(repo) == {("unlanded_task", "a1b2c3")}
+
+
+def test_edits_in_a_shared_worktree_are_left_to_the_git_checks(repo):
+    shared = repo.worktree("feature")
+    record(subagent_start(shared))
+    shared.write({"draft.txt": "the parent's, perhaps\n"})
+    record(subagent_stop(shared))
+
+    assert eventually_late(repo) == {("dirty_worktree", str(shared))}
+
+
+def test_an_interrupted_agent_does_not_stand_in_for_its_parents_work(repo):
+    shared = repo.worktree("feature")
+    shared.commit({"before.txt": "the parent's\n"})
+    record(subagent_start(shared))
+
+    assert eventually_late(repo) == {("silent_task", "a1b2c3"), ("unmerged_branch", "feature")}
+
+
+def test_commits_in_a_shared_worktree_do_not_page_while_the_session_works_on(repo):
+    board, shared = Board(repo), repo.worktree("feature")
+    record(subagent_start(shared))
+    shared.commit({"part.txt": "the agent's\n"}, age=0)
+    record(subagent_stop(shared))
+    shared.commit({"more.txt": "the parent's\n"}, age=-2 * HOUR)
+
+    assert board.late(2.5 * HOUR) == set()
+    assert board.late(HOUR) == {("unlanded_task", "a1b2c3")}
+
+
+def test_edits_left_in_its_own_worktree_are_followed_once_its_parent_commits_them(repo):
+    board, worktree = Board(repo), claude_worktree(repo)
+    record(subagent_start(repo))
+    worktree.write({"login.py": "fixed\n"})
+    record(subagent_stop(repo))
+    assert board.state("a1b2c3") == "done"
+
+    worktree.commit(age=-5)
+    assert board.state("a1b2c3", 10) == "done"
+
+    repo.age = -20
+    repo.squash("worktree-agent-a1b2c3")
+    assert board.state("a1b2c3", 20) == "verified"

@@ -60,6 +60,7 @@ def test_the_sample_of_version_1_opens_whole():
     assert (survey.claim, survey.note) == ("blocked", "which year?")
     assert survey.expect_file == "/srv/survey.md"
     assert (reader.claim, reader.change_optional, reader.standing) == ("running", True, True)
+    assert reader.shared
     run = ledger.jobs["digest"].latest
     assert (run.outcome, run.started_at, run.ended_at) == ("degraded", start + 660, start + 720)
     assert ledger.closures == [

@@ -8,7 +8,7 @@ from landwatch.checks.context import Context
 from landwatch.checks.jobs import check_job
 from landwatch.checks.supervisor import check_supervisors
 from landwatch.checks.task_summary import summarize
-from landwatch.checks.tasks import check_task
+from landwatch.checks.tasks import Closed, check_task
 from landwatch.checks.work import describe, own_commits
 from landwatch.model.declared import DeclaredFacts, DeclaredSummary, JobMemory, TaskMemory
 from landwatch.model.report import Finding
@@ -27,8 +27,9 @@ class DeclaredResult(Struct, frozen=True):
 
 def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
     worktrees = {worktree.path: worktree for worktree in context.facts.worktrees}
+    closed = Closed(declared.closed)
     verdicts = [
-        check_task(context, facts, worktrees.get(facts.worktree or ""), declared.closed)
+        check_task(context, facts, worktrees.get(facts.worktree or ""), closed)
         for facts in declared.tasks
     ]
     jobs = [check_job(context, job) for job in declared.jobs]

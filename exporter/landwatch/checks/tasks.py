@@ -1,6 +1,7 @@
 """Checks on one task: is it verified, and if not, what is it waiting on?"""
 
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,13 +15,12 @@ from landwatch.model.report import Finding
 from landwatch.model.text import counted, shell_command
 from landwatch.model.times import DAY
 
-Closed = Mapping[tuple[str, str, str], float]
-
+_COMMIT_CHECKS = ("unmerged_branch", "awaiting_merge", "detached_commits", "lost_work")
 _FILE_CLOCK_LAG = 0.02
 """A file's time comes from a coarser clock than an event's."""
 
 
-class Verdict(Struct, frozen=True):
+class Verdict(Struct, frozen=True, gc=False):
     task: Task
     state: TaskState
     since: float
@@ -28,50 +28,73 @@ class Verdict(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
+class Closed:
+    """When things were closed for good."""
+
+    def __init__(self, times: Mapping[tuple[str, str, str], float]) -> None:
+        self._times = times
+        self._changes = {key[2]: at for key, at in times.items() if key[0] in _COMMIT_CHECKS}
+
+    def all_of(self, findings: tuple[Finding, ...]) -> float | None:
+        times = [self._times.get((f.check, f.subject, f.fingerprint), 0) for f in findings]
+        return max(times) if times and all(times) else None
+
+    def change(self, fingerprint: str, task: Task) -> float | None:
+        """A task's change may be closed under its branch's name, as it must be once pushed."""
+        at = self._changes.get(fingerprint, 0)
+        return at if fingerprint and at > task.attempts[-1].started_at else None
+
+
 def check_task(
-    context: Context,
-    facts: TaskFacts,
-    worktree: Worktree | None,
-    closed: Closed,
+    context: Context, facts: TaskFacts, worktree: Worktree | None, closed: Closed
 ) -> Verdict:
     task = facts.task
-    case = _Case(context, facts, dirt_of(context, worktree) if worktree else None)
+    case = _Case(context, facts, worktree)
     if (landed_at := case.landed_at()) is not None:
+        case.memory = replace(case.memory, landed_at=landed_at)
+    if landed_at is not None and not case.overspent_since(landed_at):
         # One that never said "done" may have more to come, so it is watched for another day.
         final = task.claim == "done" or context.now - max(landed_at, task.updated_at) > DAY
-        memory = replace(case.memory, landed_at=landed_at, settled="verified" if final else None)
-        return Verdict(task, "verified", landed_at, memory)
+        return Verdict(
+            task, "verified", landed_at, case.settle("verified") if final else case.memory
+        )
     if task.claim == "done" and task.change_optional and not case.has_output():
-        return Verdict(task, "no_change", case.since, replace(case.memory, settled="no_change"))
+        return Verdict(task, "no_change", case.since, case.settle("no_change"))
+    if task.claim == "done" and (closed_at := closed.change(case.memory.fingerprint, task)):
+        return Verdict(task, "closed", closed_at, case.memory)
 
     findings = tuple(case.waits())
-    given_up_at = _closed_at(findings, closed)
+    given_up_at = closed.all_of(findings)
     if given_up_at and case.memory.output_at > given_up_at:
         given_up_at = None
     findings += tuple(case.overruns(given_up_at))
-    if closed_at := _closed_at(findings, closed):
+    if closed_at := closed.all_of(findings):
         return Verdict(task, "closed", closed_at, case.memory, findings)
     return Verdict(task, task.claim, case.since, case.memory, findings)
 
 
-def _closed_at(findings: tuple[Finding, ...], closed: Closed) -> float | None:
-    """Unset unless every one of them is closed."""
-    times = [closed.get((each.check, each.subject, each.fingerprint), 0) for each in findings]
-    return max(times) if times and all(times) else None
-
-
 class _Case:
-    def __init__(self, context: Context, facts: TaskFacts, dirt: Dirt | None) -> None:
+    def __init__(self, context: Context, facts: TaskFacts, worktree: Worktree | None) -> None:
         self._context = context
         self._facts = facts
         self._task = task = facts.task
         self._work = facts.work
         self._seen = facts.seen
         self.since = context.clock(f"task {task.id}", task.report, task.claimed_at)
+        self._tip = context.facts.branches.get(facts.branch or "") or (
+            worktree.detached if worktree else None
+        )
+        self._any_dirt = dirt = dirt_of(context, worktree) if worktree else None
         self._dirt = dirt if dirt and self._could_have_made(dirt) else None
         written_at = facts.file_written_at or 0
         self._file_at = written_at if written_at >= task.origin.time - _FILE_CLOCK_LAG else None
         self.memory = self._remember()
+
+    def settle(self, how: Literal["verified", "no_change"]) -> TaskMemory:
+        """No scan looks at it again, so its clocks need not be stored."""
+        for key in (f"task {self._task.id}", f"task commit {self._task.id}"):
+            self._context.clocks.pop(key, None)
+        return replace(self.memory, settled=how)
 
     def has_output(self) -> bool:
         return bool(self._work or self._dirt or self._task.expect_file)
@@ -91,6 +114,14 @@ class _Case:
         unwatched = not self._seen.report and now - self.since > RECENT
         return min(work.landing.proof_at or (self.since if unwatched else now), now)
 
+    def overspent_since(self, landed_at: float) -> bool:
+        """One that never said "done" may have landed only a part, and be working on."""
+        if self._task.claim == "done":
+            return False
+        passed = breaches(self._context, self._task, self.memory.counted_from, files=0)
+        after = landed_at + 1  # A commit's date is in whole seconds.
+        return any(each.kind in ("tokens", "cost") and each.since >= after for each in passed)
+
     def waits(self) -> Iterator[Finding]:
         task = self._task
         if task.claim in ("blocked", "failed"):
@@ -99,7 +130,7 @@ class _Case:
         elif task.claim == "done" and not task.standing:
             yield from self._unlanded()
         elif task.claim == "running" and not task.standing:
-            since = max(self.since, self.memory.output_at)
+            since = max(self.since, self.memory.output_at, self._others_active_at())
             nothing = "its last output is gone" if self.memory.output_at else "no output yet"
             yield self._finding("silent_task", since, self._output() or nothing)
 
@@ -117,9 +148,23 @@ class _Case:
             mark = " ".join([str(task.attempts[-1].started_at), *(each.kind for each in passed)])
             yield self._finding("runaway_task", min(each.since for each in passed), detail, mark)
 
+    def _others_active_at(self) -> float:
+        """Work that others are still building on, in the same place, has not been forgotten."""
+        task, tip, dirt = self._task, self._tip, self._any_dirt
+        if not (task.shared or task.joined_at):
+            return 0
+        changes = [(tip.changed_at, tip.landing.fingerprint)] if tip and tip.landing.pending else []
+        changes += [(dirt.newest_at, dirt.fingerprint)] if dirt else []
+        if not changes:
+            return 0
+        at, mark = max(changes)
+        return self._context.clock(f"task place {task.id}", mark, at)
+
     def _could_have_made(self, dirt: Dirt) -> bool:
-        """An agent that need not change anything often shares its worktree with others."""
+        """Git cannot tell who made an edit, so a guest is not held to those that it leaves."""
         task = self._task
+        if task.shared and task.claim == "done":
+            return False
         if not task.change_optional:
             return True
         ended_at = task.claimed_at if task.claim == "done" else float("inf")
@@ -130,9 +175,11 @@ class _Case:
         task = self._task
         if self._dirt or work.more_pending or task.standing:
             return False
-        # A question or a failure is not answered by what had landed before it.
-        waited = self._seen.waiting == task.report or (work.landing.proof_at or 0) > self.since
-        return task.claim == "running" or waited
+        # What had landed before answers no question, and finishes no later spell of work.
+        if self._seen.waiting == task.report or (work.landing.proof_at or 0) > self.since:
+            return True
+        is_first_spell = task.claimed_at <= task.origin.time
+        return task.claim == "running" and (is_first_spell or work.committed_at >= int(self.since))
 
     def _remember(self) -> TaskMemory:
         task, work, seen = self._task, self._work, self._seen
@@ -149,6 +196,7 @@ class _Case:
             or (seen.fingerprint if unchanged else ""),
             output_at=min(max(seen.output_at, *self._output_times()), self._context.now),
             waiting=task.report if waiting else seen.waiting,
+            pushed=bool(work and work.pushed) or (seen.pushed and seen.report == task.report),
             task=None if self._facts.in_ledger else task,
         )
 
@@ -198,7 +246,10 @@ class _Case:
             detail = "reported done, but no change of its own was found"
             if task.branch and task.branch != self._context.facts.trunk:
                 detail += f" on {task.branch}"
-        yield self._finding("unlanded_task", self.since, detail)
+        since = max(self.since, self._others_active_at())
+        if self.memory.pushed:  # A fix after review needs time to be pushed too.
+            since = self._context.clock(f"task unpushed {task.id}", task.report)
+        yield self._finding("unlanded_task", since, detail)
 
     def _awaiting_merge(self, work: Work) -> Iterator[Finding]:
         """Unless the checks on branches report it, as they do all that they have seen here."""
@@ -229,6 +280,8 @@ class _Case:
             )
         elif self._dirt and facts.worktree:
             command = context.git("status", at=facts.worktree)
+        # Closing a guest that made nothing must not close its host's work.
+        stands_in = not task.shared or self.has_output()
         return context.finding(
             check,
             task.id,
@@ -236,6 +289,6 @@ class _Case:
             detail=detail,
             command=command,
             fingerprint=mark or f"{task.claim} {task.claimed_at} {self.memory.fingerprint}".strip(),
-            branch=facts.branch if facts.branch != context.facts.trunk else None,
-            worktree=facts.worktree,
+            branch=facts.branch if stands_in and facts.branch != context.facts.trunk else None,
+            worktree=facts.worktree if stands_in else None,
         )

@@ -82,6 +82,8 @@ def start(flags: Flags, name: str, **fields: Any) -> None:
     """
     if fields["branch"] and fields["expect_file"]:
         raise click.UsageError("a task delivers commits on --branch or an --expect-file, not both")
+    if fields["deadline_seconds"] == 0:
+        raise click.BadParameter("it must be more than 0", param_hint="--deadline")
     _reporter(flags).start(name, **fields)
 
 

@@ -59,21 +59,22 @@ def _started(payload: Payload) -> None:
     harness = "Codex" if "turn_id" in payload else "Claude Code"
     kind = text_field(payload, "agent_type")[:_MAX_TYPE_LENGTH]
     for checkout in session_checkouts(payload)[:1]:
-        worktree = _own_worktree(checkout, agent) or _shared_worktree(checkout, payload)
+        own = _own_worktree(checkout, agent)
+        worktree = own or _shared_worktree(checkout, payload)
         note = f"{harness} subagent ({kind})" if kind else f"{harness} subagent"
         base = worktree.commit if worktree else None
-        _append(checkout, "task.started", agent, worktree, base=base, note=note)
+        _append(checkout, "task.started", agent, worktree, shared=not own, base=base, note=note)
 
 
 def _stopped(payload: Payload, agent: str) -> None:
     for checkout in session_checkouts(payload):
-        worktree = _own_worktree(checkout, agent)
+        worktree = own = _own_worktree(checkout, agent)
         # Recorded now, the work is followed even if its branch is deleted before the next scan.
         commit = worktree.commit_made_here if worktree else None
         # A harness's internal agents have no type, and stop without ever having started.
         if not worktree and text_field(payload, "agent_type"):
             worktree = _shared_worktree(checkout, payload)
-        _append(checkout, "task.done", agent, worktree, commit=commit)
+        _append(checkout, "task.done", agent, worktree, shared=not own, commit=commit)
 
 
 def _returned(payload: Payload, response: Payload) -> None:
@@ -120,9 +121,16 @@ def _shared_worktree(checkout: Checkout, payload: Payload) -> Checkout | None:
 
 
 def _append(
-    checkout: Checkout, event: str, agent: str, worktree: Checkout | None, **fields: object
+    checkout: Checkout,
+    event: str,
+    agent: str,
+    worktree: Checkout | None,
+    *,
+    shared: bool = False,
+    **fields: object,
 ) -> None:
     if worktree:
         branch = worktree.branch
         fields |= {"worktree": to_text(worktree.path), "branch": branch and to_text(branch)}
+        fields["shared"] = shared
     append_event(checkout.ledger_dir, event, task=agent, change_optional=True, **fields)

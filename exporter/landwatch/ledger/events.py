@@ -44,6 +44,7 @@ class Event(_Envelope, kw_only=True):
     worktree: str | None = None
     expect_file: str | None = None
     change_optional: bool | None = None
+    shared: bool | None = None
     standing: bool | None = None
     base: CommitId | None = None
     trunk: tuple[CommitId, ...] | None = None

@@ -12,6 +12,7 @@ MAX_NOTE_LENGTH = 300
 _SETTINGS = (
     "expect_file",
     "change_optional",
+    "shared",
     "standing",
     "deadline_seconds",
     "max_attempts",
@@ -35,8 +36,8 @@ class TaskFold:
         self.tasks: dict[str, Task] = {}
         self.revision = 0
         self._revisions: dict[str, int] = {}
-        self._on_branch: dict[str, list[Task]] = {}
-        self._in_worktree: dict[str, list[Task]] = {}
+        self._on_branch: dict[str, tuple[Task, ...]] = {}
+        self._in_worktree: dict[str, tuple[Task, ...]] = {}
         for event in events:
             self.apply(event)
 
@@ -63,12 +64,12 @@ class TaskFold:
             )
         elif event.type == "task.started" and _is_over(task):
             self._retry(task, event)
-        self._place(task, event)
-        _take_claim(task, event)
-        _take_usage(task, event)
         for setting in _SETTINGS:
             if (value := getattr(event, setting)) is not None:
                 setattr(task, setting, value)
+        self._place(task, event)
+        _take_claim(task, event)
+        _take_usage(task, event)
         task.updated_at = at
         self.revision += 1
         self._revisions.pop(name, None)
@@ -78,38 +79,62 @@ class TaskFold:
         if task.claim == "done" or task.superseded:
             task.origin = _origin(event)
         task.attempts += (Attempt(event.at),)
-        task.commit, task.superseded = None, False
+        task.commit, task.superseded, task.joined_at = None, False, None
+        if _goes_elsewhere(task, event):
+            task.branch = task.worktree = task.expect_file = None
         self._take_over(task)
 
     def _place(self, task: Task, event: Event) -> None:
-        branch = (event.branch or "").removeprefix("refs/heads/") or task.branch
-        worktree = (event.worktree or "").rstrip("/") or task.worktree
+        branch, worktree = _branch(event) or task.branch, _worktree(event) or task.worktree
         if (branch, worktree) == (task.branch, task.worktree):
             return
         # A base describes one place. Learning a worktree's branch, or the reverse, is no move.
         moved = task.branch not in (None, branch) or task.worktree not in (None, worktree)
         if moved or not (task.branch or task.worktree):
             task.origin = replace(task.origin, base=event.base, reused=False)
+            task.joined_at = None
         task.branch, task.worktree = branch, worktree
         self._take_over(task)
 
     def _take_over(self, task: Task) -> None:
+        started_at = task.attempts[-1].started_at
         for holders, place in ((self._on_branch, task.branch), (self._in_worktree, task.worktree)):
-            if place is None:
+            if place is None or task.shared:
                 continue
             sharing = [task]
             for other in holders.get(place, ()):
                 if other is task or place not in (other.branch, other.worktree):
                     continue
-                if other.claim not in _ENDED or other.claimed_at > task.attempts[-1].started_at:
+                if other.claim not in _ENDED or other.claimed_at > started_at:
                     sharing.append(other)
+                    if _is_displaced(other, started_at):
+                        other.joined_at = other.joined_at or started_at
                 elif place == other.branch or not other.branch:
                     other.superseded = True
                     if other.claim == "done":
                         task.origin = replace(task.origin, reused=True)
                 else:
                     other.worktree = None  # Its branch outlives its slot in a pool.
-            holders[place] = sharing
+            holders[place] = tuple(sharing)
+
+
+def _branch(event: Event) -> str:
+    return (event.branch or "").removeprefix("refs/heads/")
+
+
+def _worktree(event: Event) -> str:
+    return (event.worktree or "").rstrip("/")
+
+
+def _goes_elsewhere(task: Task, event: Event) -> bool:
+    """Whether a new attempt names a place, and it has nothing in common with the last one's."""
+    named = {_branch(event), _worktree(event), event.expect_file or ""} - {""}
+    return bool(named) and named.isdisjoint((task.branch, task.worktree, task.expect_file))
+
+
+def _is_displaced(task: Task, newcomer_started_at: float) -> bool:
+    is_earlier = task.attempts[-1].started_at < newcomer_started_at
+    return is_earlier and task.claim not in _ENDED and not task.expect_file
 
 
 def _has_nothing_to_show(event: Event) -> bool:
@@ -137,8 +162,8 @@ def _take_claim(task: Task, event: Event) -> None:
         task.claim, task.claimed_at, task.note, task.commit = claim, event.at, "", None
     if event.note:
         task.note = event.note[:MAX_NOTE_LENGTH]
-    if claim == "done" and event.commit:
-        task.commit = event.commit
+    if claim == "done":
+        task.commit, task.joined_at = event.commit or task.commit, None
     if claim == "failed" and (signature := event.signature or event.note):
         latest = replace(task.attempts[-1], signature=signature[:MAX_NOTE_LENGTH])
         task.attempts = (*task.attempts[:-1], latest)

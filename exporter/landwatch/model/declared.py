@@ -60,12 +60,16 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     expect_file: str | None = None
     change_optional: bool = False
     """It may finish with no change, as a read-only agent does."""
+    shared: bool = False
+    """Its worktree is somebody else's, who goes on working there."""
     standing: bool = False
     """It never finishes, so it can be blocked but not late."""
     commit: str | None = None
     """The last commit that it made, as its `done` report has it."""
     superseded: bool = False
     """A later task has its branch or worktree, so what is there now is not its work."""
+    joined_at: float | None = None
+    """When a later task came to its place. Until it says done, later commits are not its own."""
     deadline_seconds: float | None = None
     max_attempts: int | None = None
     max_files: int | None = None
@@ -114,6 +118,8 @@ class TaskMemory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     output_at: float = 0
     waiting: str = ""
     """The report under which it last had work that was not in trunk."""
+    pushed: bool = False
+    """Its work has been on a remote since its latest report."""
     landed_at: float = 0
     settled: Literal["verified", "no_change"] | None = None
     task: Task | None = None
@@ -127,7 +133,7 @@ class JobMemory(Struct, frozen=True, omit_defaults=True):
     first_seen_at: float = 0
 
 
-class Work(Struct, frozen=True, kw_only=True):
+class Work(Struct, frozen=True, kw_only=True, gc=False):
     """The last commit that a task itself made."""
 
     commit: str
@@ -138,7 +144,7 @@ class Work(Struct, frozen=True, kw_only=True):
     """Its branch or worktree has commits that have not landed."""
 
 
-class TaskFacts(Struct, frozen=True, kw_only=True):
+class TaskFacts(Struct, frozen=True, kw_only=True, gc=False):
     task: Task
     seen: TaskMemory
     branch: str | None = None
@@ -171,13 +177,13 @@ class DeclaredFacts(Struct, frozen=True, kw_only=True):
     forgotten: frozenset[str] = frozenset()
     retiring: frozenset[str] = frozenset()
     closed: dict[tuple[str, str, str], float] = {}
-    """When each check, subject and fingerprint was closed."""
+    """When each check, subject and fingerprint was closed for good."""
     jobs: tuple[JobFacts, ...] = ()
     supervisors: tuple[Supervisor, ...] = ()
     scratch_worktrees: tuple[str, ...] = ()
 
 
-class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     id: str
     state: TaskState
     since: float

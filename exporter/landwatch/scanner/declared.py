@@ -41,7 +41,7 @@ class DeclaredScanner:
             closed={
                 (closure.check, closure.subject, closure.fingerprint): closure.time
                 for closure in self._ledger.closures
-                if closure.until is None or now < closure.until
+                if closure.until is None
             },
             jobs=self._jobs.gather(target.settings, view),
             supervisors=homes.supervisors,
@@ -71,7 +71,7 @@ class DeclaredScanner:
                 task=task,
                 seen=seen[task.id],
                 branch=place.branch,
-                worktree=place.worktree,
+                worktree=place.worktree if place.branch or not task.joined_at else None,
                 work=works.get(task.id),
                 file_written_at=_written_at(task, view.facts.path),
                 in_ledger=task.id in self._ledger.tasks,

@@ -12,7 +12,7 @@ from landwatch.ledger.events import Event
 from landwatch.ledger.reader import Ledger
 from landwatch.model.declared import Task
 from landwatch.model.errors import UsageError
-from landwatch.model.text import to_text
+from landwatch.model.text import to_os, to_text
 from landwatch.scanner.target import Target
 
 _NOTHING_YET = "0" * 40
@@ -38,9 +38,12 @@ class TaskReporter:
         **fields: object,
     ) -> None:
         place = self._named(branch, worktree)
+        file = None if expect_file is None else self._path(expect_file)
+        if file and os.path.isdir(to_os(file)):
+            raise UsageError(f"{file} is a folder; give --expect-file a file")
         if not (branch or worktree or expect_file) and (current := self._current()) != Place():
             self._ledger.refresh()
-            place = place if _has_place(self._ledger.tasks.get(name)) else current
+            place = place if _stays(self._ledger.tasks.get(name), current) else current
         checkout = self._scene.checkouts.get(place.worktree or "")
         base = self._scene.tip(place.branch) or (checkout.tip if checkout else None)
         append_event(
@@ -49,7 +52,7 @@ class TaskReporter:
             task=name,
             branch=place.branch,
             worktree=place.worktree,
-            expect_file=expect_file and self._path(expect_file),
+            expect_file=file,
             base=base or (_NOTHING_YET if place != Place() else None),
             trunk=self._scene.trunk_tips,
             **fields,
@@ -59,16 +62,18 @@ class TaskReporter:
         self, name: str, branch: str | None, commit: str | None, **fields: object
     ) -> str | None:
         """Returns a warning, if the report is going to be found wanting."""
-        named = self._resolve(commit) if commit else None
+        named = None if commit is None else self._resolve(commit)
         self._ledger.refresh()
         known = self._ledger.tasks.get(name)
-        place = self._named(branch, None) if branch or _has_place(known) else self._current()
+        is_placed = branch is not None or _has_place(known)
+        place = self._named(branch, None) if is_placed else self._current()
         if known is None:
             # With no start on record, whatever has not landed yet is taken for its work.
             self.start(name, place.branch, place.worktree, None)
             self._ledger.refresh()
         task = self._ledger.tasks[name]
         self._ledger.fold.apply(_placing(task, place))
+        task.joined_at = None  # Saying done claims what it made beside a later task too.
         if branch:
             task.worktree = None  # It has said where its commits are, wherever it began.
         own = None
@@ -104,12 +109,13 @@ class TaskReporter:
 
     def _named(self, branch: str | None, worktree: str | None) -> Place:
         if branch is not None:
-            if self._git.attempt("check-ref-format", f"refs/heads/{branch}").status:
+            asked = self._git.attempt("check-ref-format", f"refs/heads/{branch}")
+            if asked.status or branch == "HEAD":
                 raise UsageError(f"{to_text(branch)!r} cannot be the name of a branch")
             branch = to_text(branch).removeprefix("refs/heads/")
             if branch in self._scene.pushed and branch not in self._scene.branches:
                 branch = branch.partition("/")[2]
-        return Place(branch, worktree and self._path(worktree))
+        return Place(branch, None if worktree is None else self._path(worktree))
 
     def _current(self) -> Place:
         """The linked worktree that the command runs in, else its branch unless that is trunk."""
@@ -122,6 +128,8 @@ class TaskReporter:
         return Place(checkout.branch, None if checkout.is_main else path)
 
     def _path(self, written: str) -> str:
+        if not written:
+            raise UsageError("a path cannot be empty; is a variable unset?")
         return to_text(os.path.realpath(self._here / os.path.expanduser(written)))
 
     def _resolve(self, revision: str) -> str:
@@ -134,6 +142,13 @@ class TaskReporter:
 
 def _has_place(task: Task | None) -> bool:
     return task is not None and bool(task.branch or task.worktree or task.expect_file)
+
+
+def _stays(task: Task | None, current: Place) -> bool:
+    """Only a new attempt moves, and only to the worktree that it is started in."""
+    if task and task.claim in ("done", "failed") and current.worktree:
+        return bool(task.expect_file)
+    return _has_place(task)
 
 
 def _placing(task: Task, place: Place) -> Event:

@@ -13,7 +13,7 @@ from landwatch.model.declared import Task, TaskMemory, Work
 from landwatch.model.facts import Fate, Landing, Method
 
 
-class _Case(Struct):
+class _Case(Struct, gc=False):
     task: Task
     place: Place
     seen: TaskMemory
@@ -73,6 +73,8 @@ class WorkProver:
         traces = tracer.trace([(case.task, case.place) for case in untraced])
         for case in untraced:
             case.trace = traces.get(case.task.id) or _without_reflog(case, tracer, heads)
+            if case.trace and case.task.joined_at:  # The later task may have built on its work.
+                case.successor = tracer.successor(case.trace.commit, case.task, case.place)
         for case in cases:
             # What a `done` report names may since have been rebased, and its branch deleted.
             if case.trace and not case.successor and case.seen.report == case.task.report:

@@ -42,10 +42,12 @@ def place_of(task: Task, scene: Scene, taken: Collection[str] = ()) -> Place:
     """A task follows its worktree from branch to branch, but not to one that is `taken`."""
     if task.superseded:
         return Place()
+    if task.joined_at and not task.branch:
+        return Place(worktree=task.worktree)  # Only its log is left.
     checkout = scene.checkouts.get(task.worktree or "")
     if checkout and task.branch in (None, checkout.branch):
         return Place(checkout.branch, task.worktree, checkout.tip)
-    follows = checkout and not checkout.is_main and checkout.branch not in taken
+    follows = checkout and not (checkout.is_main or task.joined_at or checkout.branch in taken)
     unborn = task.branch not in scene.branches
     if checkout and follows and (task.claim != "done" or (unborn and not checkout.branch)):
         return Place(checkout.branch or task.branch, task.worktree, checkout.tip)
@@ -77,7 +79,7 @@ class Tracer:
         head, origin = place.head, task.origin
         if head is None or head == origin.base or (origin.reused and origin.base is None):
             return False
-        if task.claim == "done" and (task.change_optional or task.branch is None):
+        if task.joined_at or (task.claim == "done" and (task.change_optional or not task.branch)):
             return False
         # What was committed or merged here is in the log, and `trace` has weighed it.
         moves = self._scene.reflogs.of_branch(place.branch) if place.branch else []
@@ -137,7 +139,7 @@ class Tracer:
 
     def _merged_tip(self, task: Task, place: Place) -> str | None:
         gone = place.branch and place.branch not in self._scene.branches
-        unclaimed = not task.origin.reused or task.origin.trunk
+        unclaimed = not task.joined_at and (not task.origin.reused or task.origin.trunk)
         return self._scene.merged_tip(place.branch or "") if gone and unclaimed else None
 
     def _merged(self, revision: str | None) -> Trace | None:
@@ -146,6 +148,8 @@ class Tracer:
 
 
 def _is_after(move: Move, task: Task) -> bool:
-    """Whether the task was over by then. One that owed a change may still deliver it late."""
+    """Whether the task was over by then. In a place of its own, it may still deliver late."""
+    if task.joined_at:
+        return move.time >= int(task.joined_at)
     over = task.claim == "done" and move.time > task.claimed_at
-    return over and (task.change_optional or lineage.leaves(move))
+    return over and (task.shared or lineage.leaves(move))

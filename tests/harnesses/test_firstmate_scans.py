@@ -237,3 +237,19 @@ def test_the_self_test_notices_a_supervisor_check_that_has_gone_blind(tmp_path, 
     monkeypatch.setattr("landwatch.checks.declared.check_supervisors", lambda *_: [])
 
     assert not run_self_test(tmp_path).passed["stalled_supervisor"]
+
+
+def test_a_task_is_not_verified_by_a_later_one_that_is_still_detached_in_its_slot(fleet):
+    slot = fleet.slot(1)
+    fleet.spawn("old", fleet.project, slot, age=4 * HOUR)
+    fleet.report("old", "done: nothing to do", age=3.5 * HOUR)
+    fleet.spawn("new", fleet.project, slot)
+    fleet.project.git("merge", "--ff-only", slot.commit({"new.txt": "new\n"}))
+    fleet.report("new", "done: ready")
+
+    (report,) = fleet.scan()
+
+    assert {task.id: task.state for task in report.declared.tasks} == {
+        "old": "done",
+        "new": "verified",
+    }

@@ -69,10 +69,16 @@ def _place(home: Home, worker: Worker) -> dict[str, Any]:
     usual = f"fm/{worker.id}"
     checkout = worker.worktree and checkout_at(worker.worktree)
     current = to_text(checkout.branch or "") if checkout and checkout.is_linked else ""
-    if current != usual and any(current == f"fm/{other.id}" for other in home.workers):
-        current, worktree = "", None  # its slot in the pool has gone to another task
+    if current != usual and any(_has_slot(other, worker, current) for other in home.workers):
+        current, worktree = "", None
     named = to_text(worker.branch or "")
     branch = named or current or usual
     # A branch made for the task holds only its work, even from before a relaunch.
     base = _NO_COMMIT if branch in (named, usual) else None
     return {"branch": branch, "worktree": worktree, "base": base}
+
+
+def _has_slot(other: Worker, worker: Worker, branch: str) -> bool:
+    """Whether the worker's slot in the pool, now on that branch, has gone to the other task."""
+    is_later = (other.spawned_at or 0) > (worker.spawned_at or 0)
+    return branch == f"fm/{other.id}" or (is_later and other.worktree == worker.worktree)

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from landwatch.model.errors import UsageError
-from landwatch.stack.relay.settings import configured_destinations
+from landwatch.stack.relay.destinations import load_destinations
 from support.bots import WeComBot, variables
 from support.commands import running
 from support.relay import TOKEN, Relay, relay_with
@@ -48,13 +48,14 @@ def test_settings_that_cannot_work_are_refused_at_start(monkeypatch, environment
     assert "hush" not in str(raised.value)
 
 
-def test_a_destination_is_configured_by_its_variable_or_its_file(monkeypatch):
+def test_a_destination_is_configured_by_its_variable_or_its_file(monkeypatch, tmp_path):
     monkeypatch.setenv("LANDWATCH_FEISHU_WEBHOOK_URL", "")
-    assert configured_destinations() == []
+    assert list(load_destinations()) == []
 
-    monkeypatch.setenv("LANDWATCH_WECOM_WEBHOOK_URL_FILE", "/not/read")
+    (tmp_path / "url").write_text("http://127.0.0.1/bot")
+    monkeypatch.setenv("LANDWATCH_WECOM_WEBHOOK_URL_FILE", str(tmp_path / "url"))
     monkeypatch.setenv("LANDWATCH_NOTIFY_COMMAND", "cat")
-    assert configured_destinations() == ["wecom", "command"]
+    assert list(load_destinations()) == ["wecom", "command"]
 
 
 def test_the_command_line_relays_with_files_as_windows_saves_them(tmp_path):

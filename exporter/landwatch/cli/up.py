@@ -66,14 +66,12 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     variables that set receivers; with none, alerts are printed here. SIGHUP reloads the config.
     """
     from landwatch.stack.receivers import load_receivers
-    from landwatch.stack.relay.destinations import load_destinations
     from landwatch.stack.render import Layout, instance_of
     from landwatch.stack.up import Up
 
     config = load_config(flags)
     _refuse_typos(config)
     receivers = load_receivers()
-    load_destinations()
     addresses = _free_addresses(written)
     layout = Layout(
         exporters={instance_of(addresses["web"]): addresses["web"]},

@@ -7,7 +7,7 @@ from msgspec import Struct
 from landwatch.config.secrets import read_secret
 from landwatch.model.errors import UsageError
 from landwatch.stack.client import checked_url
-from landwatch.stack.relay.settings import configured_destinations
+from landwatch.stack.relay.destinations import load_destinations
 
 SLACK_VARIABLE = "LANDWATCH_SLACK_WEBHOOK_URL"
 PAGERDUTY_VARIABLE = "LANDWATCH_PAGERDUTY_ROUTING_KEY"
@@ -58,7 +58,7 @@ def load_receivers() -> Receivers:
         pagerduty_key=key,
         pagerduty_url=_url(PAGERDUTY_URL_VARIABLE),
         heartbeat_url=_url(HEARTBEAT_VARIABLE),
-        relayed=tuple(configured_destinations()),
+        relayed=tuple(load_destinations()),
     )
 
 

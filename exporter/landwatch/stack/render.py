@@ -15,7 +15,7 @@ from landwatch.config.secrets import read_secret, read_secret_file
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.text import to_text
 from landwatch.stack.receivers import Receivers
-from landwatch.stack.relay.settings import TOKEN_VARIABLE, delivery_path
+from landwatch.stack.relay.settings import TOKEN_VARIABLE, checked_token, delivery_path
 from landwatch.web.address import Address
 from landwatch.web.shipped import shipped
 
@@ -90,9 +90,9 @@ def _refuse_foreign(file: Path) -> None:
 def _relay_token(folder: Path) -> str:
     """A generated one is kept, since a relay that is already running has read it."""
     if chosen := read_secret(TOKEN_VARIABLE):
-        return chosen
+        return checked_token(chosen)
     try:
-        return read_secret_file(str(folder / RELAY_TOKEN_FILE), TOKEN_VARIABLE)
+        return checked_token(read_secret_file(str(folder / RELAY_TOKEN_FILE), TOKEN_VARIABLE))
     except UsageError:
         return secrets.token_urlsafe(32)
 

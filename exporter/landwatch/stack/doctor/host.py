@@ -20,7 +20,6 @@ from landwatch.model.report import RepoReport
 from landwatch.model.text import counted, shell_command, to_text
 from landwatch.stack.doctor.results import Result, failed, listed, note, ok, warning
 from landwatch.stack.receivers import load_receivers
-from landwatch.stack.relay.destinations import load_destinations
 from landwatch.stack.relay.settings import TOKEN_VARIABLE
 from landwatch.store.database import damage_notice
 from landwatch.store.reading import stored_reports
@@ -98,7 +97,7 @@ def check_harnesses(config: Config) -> Iterator[Result]:
 def check_secrets() -> Iterator[Result]:
     """Those in this environment, which need not be the one that the stack was started in."""
     problems = []
-    for load in (load_receivers, load_destinations, partial(read_secret, TOKEN_VARIABLE)):
+    for load in (load_receivers, partial(read_secret, TOKEN_VARIABLE)):
         try:
             load()
         except LandwatchError as error:

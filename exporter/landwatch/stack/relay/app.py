@@ -11,14 +11,18 @@ from landwatch.model.errors import UsageError
 from landwatch.stack.relay.courier import Courier, RelayMetrics
 from landwatch.stack.relay.destinations import Destination, load_destinations
 from landwatch.stack.relay.message import Notification
-from landwatch.stack.relay.settings import DESTINATIONS, TOKEN_VARIABLE, delivery_path
+from landwatch.stack.relay.settings import (
+    DESTINATIONS,
+    TOKEN_VARIABLE,
+    checked_token,
+    delivery_path,
+)
 from landwatch.web.access import has_bearer
 from landwatch.web.address import Address
 from landwatch.web.responses import Response, metrics_response
 from landwatch.web.server import Server
 
 MAX_BODY_BYTES = 32 << 20
-SHORTEST_TOKEN = 16
 
 _REFUSALS = {
     "unauthorized": Response(
@@ -81,13 +85,7 @@ def relay_server(address: Address) -> Server:
         raise UsageError(
             f"the relay has nowhere to deliver; set one of {', '.join(DESTINATIONS.values())}"
         )
-    token = read_secret(TOKEN_VARIABLE) or ""
-    if len(token) < SHORTEST_TOKEN or not token.isascii():
-        raise UsageError(
-            f"set {TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} ASCII characters, such as the "
-            "output of `openssl rand -hex 16`, and give Alertmanager the same as a bearer token"
-        )
-    app = RelayApp(destinations, token)
+    app = RelayApp(destinations, checked_token(read_secret(TOKEN_VARIABLE)))
     server = Server(app, address, threads=32, max_body=MAX_BODY_BYTES)
     log.info("relaying from %s to %s", server.address.url, ", ".join(destinations))
     return server

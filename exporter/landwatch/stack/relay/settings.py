@@ -1,9 +1,10 @@
 """What `up`, `render` and `doctor` need to know about the relay."""
 
-import os
+from landwatch.model.errors import UsageError
 
 DEFAULT_RELAY_ADDRESS = "127.0.0.1:10419"
 TOKEN_VARIABLE = "LANDWATCH_RELAY_TOKEN"
+SHORTEST_TOKEN = 16
 # Each destination, and the variable that switches it on.
 DESTINATIONS = {
     "feishu": "LANDWATCH_FEISHU_WEBHOOK_URL",
@@ -14,13 +15,13 @@ DESTINATIONS = {
 }
 
 
-def configured_destinations() -> list[str]:
-    """Those whose variable or `_FILE` variable is set. No file is read."""
-    return [
-        name
-        for name, variable in DESTINATIONS.items()
-        if os.environ.get(variable, "").strip() or os.environ.get(f"{variable}_FILE")
-    ]
+def checked_token(token: str | None) -> str:
+    if not token or len(token) < SHORTEST_TOKEN or not token.isascii():
+        raise UsageError(
+            f"set {TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} ASCII characters, such as the "
+            "output of `openssl rand -hex 16`, and give Alertmanager the same as a bearer token"
+        )
+    return token
 
 
 def delivery_path(destination: str) -> str:

@@ -27,6 +27,7 @@ def names(html, section):
         (Scanner(), UNKNOWN, "No repository is being watched"),
         (Scanner(scanned(ok=False, scanned_at=None)), UNKNOWN, "waiting for a scan"),
         (Scanner(scanned(ok=False, error="git hung")), UNKNOWN, "git hung"),
+        (Scanner(scanned(checks=())), UNKNOWN, "every check is switched off"),
         (Scanner(scanned(fetch=FetchStatus(None, "no route"))), UNKNOWN, "no route"),
         (Scanner(scanned(), state_error="disk full"), UNKNOWN, "disk full"),
         (Scanner(scanned(), self_test=SelfTest(NOW, {"old_stash": False})), UNKNOWN, ": old_stash"),

@@ -69,6 +69,8 @@ def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[P
         yield Problem(f"{repo.name} could not be scanned", repo.error or "", True)
     elif state == "pending":
         yield Problem(f"{repo.name} is waiting for a scan", "Its first one is under way.", True)
+    elif not repo.checks:
+        yield Problem(f"{repo.name}: every check is switched off", "See `limits`.", True)
     if repo.fetch and repo.fetch.error:
         yield Problem(f"{repo.name}: the remote could not be fetched", repo.fetch.error, True)
     for sentence in repo.caps.values():

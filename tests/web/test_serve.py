@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 import sys
@@ -90,6 +91,14 @@ def test_config_check_reads_the_file_and_starts_nothing(tmp_path):
     with pytest.raises(UsageError, match="not a duration"):
         serve(*options)
     assert not (tmp_path / "state").exists()
+
+
+def test_config_check_warns_of_paths_that_are_missing(tmp_path, caplog):
+    config = tmp_path / "config.yml"
+    config.write_text(f"repos: [{{path: {tmp_path}/gone}}, {{path: {tmp_path}/none/*}}]")
+
+    assert serve("--config.check", "--config.file", config, tmp_path / "typo").exit_code == 0
+    assert re.findall(r"(\w+) does not exist", caplog.text) == ["typo", "gone"]
 
 
 @pytest.mark.parametrize("content", [None, "", "two\nlines"])

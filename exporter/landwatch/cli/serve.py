@@ -1,6 +1,7 @@
 """`landwatch serve`: the exporter."""
 
 import logging
+import os
 import signal
 import threading
 
@@ -8,9 +9,11 @@ import click
 
 from landwatch import __version__
 from landwatch.cli.options import serve_options
+from landwatch.config.file import is_glob
 from landwatch.config.load import Flags, load_config
 from landwatch.config.secrets import read_secret, read_secret_file
-from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS
+from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config
+from landwatch.model.text import printable, to_text
 from landwatch.web.access import TOKEN_VARIABLE, parse_hosts
 from landwatch.web.address import Address, parse_address
 
@@ -74,11 +77,21 @@ def command(
             address,
         )
     if check_only:
-        file = load_config(flags).file
-        click.echo(f"{file} is valid." if file else "The settings are valid; no file was read.")
+        _say_valid(load_config(flags))
         return
     logging.getLogger("landwatch").setLevel(logging.INFO)
     _serve(flags, address, token, hosts)
+
+
+def _say_valid(config: Config) -> None:
+    """A missing path is no error, since a config may be checked away from its host."""
+    named = {entry.name for entry in config.repos}
+    paths = [path for path in config.only if path not in named and ":" not in path]
+    for path in paths + [entry.path for entry in config.repos if entry.path]:
+        if not is_glob(path) and not os.path.lexists(path):
+            log.warning("%s does not exist, so its scans would fail", printable(to_text(path)))
+    file = config.file
+    click.echo(f"{file} is valid." if file else "The settings are valid; no file was read.")
 
 
 def _serve(flags: Flags, address: Address, token: str | None, hosts: frozenset[str]) -> None:

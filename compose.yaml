@@ -114,6 +114,8 @@ services:
       - --config.file=/rendered/prometheus.yml
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.size=2GB
+      # The default would drop alerts when more than one repository is at its cap of findings.
+      - --alertmanager.notification-queue-capacity=100000
       - --web.listen-address=:9090
       - --web.external-url=http://localhost:${LANDWATCH_PROMETHEUS_PORT:-9090}
     volumes: ["rendered:/rendered:ro", "prometheus:/prometheus"]

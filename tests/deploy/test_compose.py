@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from landwatch.stack.programs import prometheus_command
+from landwatch.web.address import Address
 from support.commands import PROJECT, eventually, free_port
 from support.receivers import Receiver, Slack
 from support.stack import program, shorten
@@ -85,6 +87,14 @@ def test_every_service_is_pinned_checked_restarted_and_only_on_loopback():
             assert mount.get("read_only") or (mount["type"] == "volume" and mount["source"])
     assert re.search(r"FROM python:\d+\.\d+\.\d+-", (PROJECT / "Dockerfile").read_text())
     assert mounts(stack["exporter"])["/srv/my code"]["source"] == "/srv/my code"
+
+
+def test_prometheus_has_the_limits_that_up_gives_it():
+    command = prometheus_command("prometheus", Address("", 9090), "/prometheus")
+    limits = {flag for flag in command if re.search("capacity|retention", flag)}
+
+    assert len(limits) == 2
+    assert limits <= set(services()["prometheus"]["command"])
 
 
 def test_the_documented_override_mounts_worktrees_beside_the_repositories(tmp_path):

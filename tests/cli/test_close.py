@@ -71,8 +71,9 @@ def test_an_edit_reopens_a_closed_worktree(repo, monkeypatch):
     agent.write({"draft.txt": "half"})
     monkeypatch.chdir(agent)
     close(repo, ".", "--reason", "scratch")
+    agent.idle(600)
     assert findings(repo) == {}
-    agent.write({"draft.txt": "more than half"})
+    agent.write({"draft.txt": "HALF"})
     assert list(findings(repo)) == ["dirty_worktree:agent"]
 
 
@@ -91,6 +92,15 @@ def test_a_snooze_ends(repo):
     close(repo, "long", "--for", "4h", "--reason", "after lunch")
     close(repo, "short", "--for", "1s", "--reason", "a moment")
     assert eventually(lambda: late(repo)) == ["unmerged_branch:short"]
+
+
+def test_a_snooze_of_long_running_work_outlasts_its_next_commit(repo):
+    repo.branch("work", age=2 * DAY)
+    repo.switch("work")
+    repo.commit({"a": "a"}, age=0)
+    close(repo, "work", "--check", "long_running_work", "--for", "4h", "--reason", "nearly there")
+    repo.commit({"b": "b"}, age=0)
+    assert late(repo) == []
 
 
 def test_the_command_that_a_first_scan_prints_clears_only_the_backlog(repo):

@@ -149,13 +149,15 @@ def test_reclaimable_lists_only_clean_landed_worktrees_and_removes_none(repo):
     for name in ("landed", "dirty", "locked"):
         repo.squash(name)
     trees["landed"].write({".env": "precious"})
+    trees["landed"].git("update-index", "--assume-unchanged", "file.txt")
+    trees["landed"].write({"file.txt": "hidden from git status"})
     trees["dirty"].write({"more.txt": "half"})
     repo.git("worktree", "lock", str(trees["locked"]))
 
     (listed,) = json.loads(landwatch("scan", "--reclaimable", "--json", repo).stdout)["repos"][0][
         "reclaimable"
     ]
-    assert (listed["path"], listed["ignored"]) == (str(trees["landed"]), [".env"])
+    assert (listed["path"], listed["ignored"]) == (str(trees["landed"]), ["file.txt", ".env"])
     assert 100_000 < listed["size_bytes"] < 200_000
     printed = landwatch("scan", "--reclaimable", repo).stdout
     assert "would be deleted too: .env" in printed

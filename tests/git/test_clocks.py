@@ -108,3 +108,23 @@ def test_trunk_commits_that_the_remote_took_by_a_squash_are_not_unpushed(repo):
     repo.commit({"a": "a"}, "Squash")
     repo.git("push", "origin", "forge:main")
     assert late(repo) == []
+
+
+def test_moving_a_line_is_a_change(repo):
+    repo.commit({"steps": "a\nb\nc\nd\n"})
+    repo.branch("work", {"steps": "a\nnew\nb\nc\nd\n"})
+    assert late(repo) == LATE
+    repo.switch("work")
+    repo.commit({"steps": "a\nb\nc\nnew\nd\n"}, age=0)
+    assert late(repo) == []
+
+
+def test_neither_a_new_name_nor_a_pull_with_rebase_restarts_a_clock(repo):
+    repo.add_remote()
+    repo.branch("old-name")
+    repo.git("push", "origin", f"{repo.branch('theirs')}:main")
+    repo.commit({"mine.txt": "mine"})
+    repo.git("pull", "--rebase", age=0)
+    repo.git("rebase", "main", "old-name", age=0)
+    repo.git("branch", "-m", "work", age=0)
+    assert late(repo) == [*LATE, "unpushed_trunk:main"]

@@ -160,3 +160,19 @@ def test_url_entry_watches_a_remote_with_no_clone(forge, tmp_path):
     (tmp_path / "away").rename(remote)
     closing = landwatch("close", "--config.file", config, "-C", "cloud", "work", "--reason", "no")
     assert (closing.returncode, found()) == (0, (True, {}))
+
+
+def test_in_a_fork_upstream_is_fetched_too(repo, forge):
+    repo.git("remote", "rename", "origin", "upstream")
+    repo.add_remote("fork")
+    repo.git("remote", "rename", "fork", "origin")
+    merge_on(forge)
+    assert late(repo, fetch=True) == []
+
+
+def test_it_fetches_from_the_url_that_git_would(repo, forge, tmp_path):
+    repo.git("config", f"url.{tmp_path}/.insteadOf", "forge:")
+    repo.git("config", "remote.origin.url", "forge:origin.git")
+    repo.git("config", "--add", "remote.origin.url", str(tmp_path / "only-pushed-to.git"))
+    merge_on(forge)
+    assert late(repo, fetch=True) == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.scanning import late
+from support.scanning import late, write_config
 
 
 @pytest.fixture
@@ -147,6 +147,10 @@ def test_reviewer_changed_it_on_a_branch_that_was_then_deleted(work):
     assert late(work) == []
     work.git("branch", "-D", "reviewed")
     assert late(work) == []
+    work.git("reflog", "expire", "--expire=now", "--all")
+    work.git("gc", "--prune=now")
+    work.edit_line(3, "edited again")
+    assert late(work) == []
 
 
 def test_reviewer_changed_it_on_the_remote(work):
@@ -192,9 +196,32 @@ def test_branch_with_no_net_change_has_nothing_to_land(work):
     assert late(work) == []
 
 
-def test_part_that_was_dropped_in_review_and_landed_later_as_a_follow_up(work):
-    work.switch("work")
-    work.git("revert", "--no-edit", "HEAD")
-    work.squash("work")
-    work.edit_line(20, "twenty", age=600)
-    assert late(work) == []
+def test_trunk_later_comes_back_to_a_draft_by_chance(repo):
+    repo.start("work")
+    repo.edit_line(3, "draft")
+    repo.edit_line(3, "final")
+    repo.squash("work")
+    repo.edit_line(3, "draft", age=600)
+    assert late(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("afterwards", "still_late"),
+    [
+        ("merge main", []),
+        ("cherry-pick extra", ["unmerged_branch:reviewed"]),
+        ("branch -m release/1", []),
+    ],
+)
+def test_reviewers_branch_vouches_whatever_happens_to_it_next(
+    work, tmp_path, afterwards, still_late
+):
+    work.git("tag", "extra", work.branch("other"))
+    work.git("branch", "-D", "other")
+    work.start("reviewed", "work")
+    work.edit_line(3, "better")
+    work.squash("reviewed")
+    work.switch("reviewed")
+    work.git(*afterwards.split())
+    config = write_config(tmp_path, "ignore_branches: release/*")
+    assert late(work, config_file=config) == still_late

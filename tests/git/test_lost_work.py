@@ -38,6 +38,18 @@ def test_its_command_recovers_it(seen):
         (["switch work", "reset --hard main"], ["lost_work:work"]),
         (["switch work", "reset --soft main"], ["dirty_checkout:repo"]),
         (["branch -D work", "branch work"], ["lost_work:work"]),
+        (["switch work", "reset --soft main", "commit -m again", "branch -f main"], []),
+        (
+            [
+                "switch work",
+                "mv work.txt x",
+                "commit --amend -m x",
+                "switch main",
+                "merge work",
+                "branch -d work",
+            ],
+            [],
+        ),
         (["switch work", "mv work.txt x", "commit --amend -m x"], ["unmerged_branch:work"]),
         (["switch work", "mv work.txt x", "commit --amend -m x", "branch -f main"], []),
     ],
@@ -46,7 +58,7 @@ def test_its_command_recovers_it(seen):
 def test_what_happens_between_two_scans(seen, commands, expected):
     for command in commands:
         seen.git(*command.split())
-    assert [name for name in findings(seen) if "long_running" not in name] == expected
+    assert sorted(name for name in findings(seen) if "long_running" not in name) == expected
 
 
 def test_it_resolves_when_the_change_lands_after_all(seen):
@@ -111,3 +123,53 @@ def test_name_that_is_lost_twice_is_one_finding_and_neither_is_forgotten(seen):
     assert first in findings(seen)["lost_work:work"].detail
     seen.squash(first)
     assert second in findings(seen)["lost_work:work"].detail
+
+
+@pytest.mark.parametrize(
+    ("next_step", "lost"),
+    [
+        (lambda tree: tree.write({"notes.txt": "stray"}), True),
+        (lambda tree: tree.commit({"next-task.txt": "unrelated"}), True),
+        (lambda tree: tree.commit({"work.txt": "second try"}), False),
+    ],
+    ids=["stray file", "next task", "second try"],
+)
+def test_a_reset_loses_the_work_unless_the_same_files_are_worked_on_again(repo, next_step, lost):
+    agent = repo.worktree("agent")
+    agent.commit({"work.txt": "first try"})
+    findings(repo)
+    agent.git("reset", "--hard", "main")
+    next_step(agent)
+    assert ("lost_work:agent" in findings(repo)) == lost
+
+
+def test_last_fix_squash_and_clean_up_all_between_two_scans(repo):
+    agent = repo.worktree("agent")
+    agent.commit({"work.txt": "draft"})
+    findings(repo)
+    agent.commit({"work.txt": "final"})
+    repo.squash("agent")
+    repo.git("worktree", "remove", str(agent))
+    repo.git("branch", "-D", "agent")
+    assert findings(repo) == {}
+
+
+def test_rebase_push_and_clean_up_all_between_two_scans(repo):
+    agent = repo.worktree("agent")
+    agent.commit({"work.txt": "work"})
+    repo.commit({"other.txt": "other"})
+    repo.add_remote()
+    findings(repo)
+    agent.git("rebase", "main")
+    agent.git("push", "origin", "agent")
+    repo.git("worktree", "remove", str(agent))
+    repo.git("branch", "-D", "agent")
+    assert list(findings(repo)) == ["awaiting_merge:agent"]
+
+
+def test_commit_made_after_the_last_scan_is_the_one_to_recover(seen):
+    seen.switch("work")
+    newest = seen.commit({"more.txt": "more"})
+    seen.switch("main")
+    seen.git("branch", "-D", "work")
+    assert findings(seen)["lost_work:work"].command.endswith(newest)

@@ -173,12 +173,12 @@ def test_branch_reverts_the_last_of_the_commits_that_trunk_picked(repo, second):
     repo.branch("work")
     repo.switch("work")
     repo.commit(second)
-    repo.switch("main")
-    repo.git("cherry-pick", "-x", "work~1", "work")
-    repo.switch("work")
     repo.git("revert", "--no-edit", "HEAD")
-    assert late(repo) == LATE
     repo.switch("main")
+    repo.git("cherry-pick", "-x", "work~2", age=60)
+    assert late(repo) == []
+    repo.git("cherry-pick", "-x", "work~1", age=60)
+    assert late(repo) == LATE
     repo.git("cherry-pick", "work")
     assert late(repo) == []
 
@@ -190,3 +190,46 @@ def test_trunk_moved_the_file_that_the_branch_deletes(repo):
     assert late(repo) == LATE
     repo.commit({"moved.txt": None})
     assert late(repo) == []
+
+
+@pytest.mark.parametrize("reverted", ["main", "main~1"])
+def test_squashed_branch_merges_trunk_and_reverts_one_of_its_commits(repo, reverted):
+    repo.branch("work")
+    repo.squash("work")
+    repo.edit_line(9, "bad")
+    if reverted != "main":
+        repo.edit_line(20, "good")
+    repo.switch("work")
+    repo.git("merge", "main")
+    repo.git("revert", "--no-edit", reverted)
+    assert late(repo) == LATE
+
+
+def test_copy_that_only_a_side_branch_ever_held(repo):
+    repo.branch("work")
+    repo.branch("side")
+    repo.switch("side")
+    repo.git("cherry-pick", "work")
+    repo.switch("main")
+    repo.git("merge", "--strategy=ours", "side")
+    assert late(repo) == LATE
+
+
+def test_branch_deletes_a_file_that_trunk_took_with_a_reviewers_edit(repo):
+    repo.branch("work")
+    repo.switch("work")
+    repo.commit({"obsolete.txt": "draft"})
+    repo.start("reviewed")
+    repo.commit({"obsolete.txt": "better"})
+    repo.squash("reviewed")
+    repo.switch("work")
+    repo.commit({"obsolete.txt": None})
+    assert late(repo) == LATE
+
+
+def test_conflict_resolved_with_the_lines_in_another_order(repo):
+    repo.commit({"steps": "open\n"})
+    repo.branch("work", {"steps": "open\nlock\nwrite\n"})
+    repo.commit({"steps": "open\nlog\n"})
+    repo.commit({"steps": "open\nlog\nwrite\nlock\n"})
+    assert late(repo) == LATE

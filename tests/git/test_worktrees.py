@@ -205,3 +205,27 @@ def test_cached_status_agrees_with_git_after_any_sequence_of_changes(repo, agent
         status = agent.git("--no-optional-locks", "status", "--branch", *options).split("\0")[1:-1]
         dirty = [f for f in scan(repo).findings if f.check == "dirty_worktree"]
         assert sum(int(f.detail.split()[0]) for f in dirty) == len({line[3:] for line in status})
+
+
+def test_worktree_that_git_has_forgotten_is_broken_until_its_folder_goes(repo, agent):
+    agent.write({"new.txt": "half"})
+    agent.idle()
+    assert late(repo) == ["dirty_worktree:agent"]
+    shutil.rmtree(repo.path / ".git/worktrees/agent")
+    assert sorted(findings(repo)) == ["broken_worktree:agent", "dirty_worktree:agent"]
+    shutil.rmtree(agent)
+    assert findings(repo) == {}
+
+
+def test_a_harness_checkpoint_ref_is_not_a_branch(repo):
+    pool = repo.worktree("pool", "--detach")
+    repo.git("update-ref", "refs/checkpoints/1", pool.commit({"work.txt": "work"}))
+    assert late(repo) == ["detached_commits:pool"]
+
+
+def test_new_worktree_at_an_old_ones_path_starts_its_own_clock(repo, agent):
+    agent.idle(5 * HOUR)
+    assert late(repo) == ["empty_worktree:agent"]
+    repo.git("worktree", "remove", str(agent))
+    repo.worktree("agent", "-b", "next")
+    assert late(repo) == []

@@ -81,11 +81,11 @@ def test_a_scan_stuck_in_a_system_call_is_given_up_and_not_piled_upon(repo, othe
     disk_is_back, entered = threading.Event(), []
     real_scan = RepoScanner.scan
 
-    def on_a_dead_disk(self, target, *rest):
+    def on_a_dead_disk(self, target, *rest, **more):
         if target.path == str(repo):
             entered.append(target)
             disk_is_back.wait()
-        return real_scan(self, target, *rest)
+        return real_scan(self, target, *rest, **more)
 
     monkeypatch.setattr(RepoScanner, "scan", on_a_dead_disk)
     with monitoring(repo, other, timeout="3s") as monitor:

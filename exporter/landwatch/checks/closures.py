@@ -1,6 +1,7 @@
 """Sets aside the findings that someone has closed."""
 
 from collections.abc import Iterable
+from itertools import product
 
 from landwatch.model.report import ClosedFinding, Closure, Finding
 
@@ -19,7 +20,7 @@ def apply_closures(
 ) -> tuple[list[Finding], list[ClosedFinding]]:
     """Return those that are still open, and those that are closed."""
     in_force = {
-        (check, closure.subject, closure.fingerprint): closure
+        (check, closure.subject, _content(closure, check)): closure
         for closure in closures
         if closure.until is None or now < closure.until
         for check in (closure.check, *_ALSO_COVERS.get(closure.check, ()))
@@ -29,9 +30,14 @@ def apply_closures(
         subjects = [finding.subject]
         if finding.check == "broken_worktree" and finding.branch and finding.fingerprint:
             subjects.append(finding.branch)
-        keys = ((finding.check, subject, finding.fingerprint) for subject in subjects)
+        keys = product([finding.check], subjects, (finding.fingerprint, None))
         if closure := next(filter(None, map(in_force.get, keys)), None):
             closed.append(ClosedFinding(finding, closure))
         else:
             still_open.append(finding)
     return still_open, closed
+
+
+def _content(closure: Closure, check: str) -> str | None:
+    """Constant change is what `long_running_work` reports, so a snooze of it must outlast that."""
+    return None if closure.until and check == "long_running_work" else closure.fingerprint

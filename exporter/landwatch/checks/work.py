@@ -112,7 +112,7 @@ def _uncommitted(context: Context, worktree: Worktree, dirt: Dirt, branch: str |
     return context.finding(
         "dirty_checkout" if worktree.is_main else "dirty_worktree",
         worktree.path,
-        since=context.clock(f"edit {worktree.path}", dirt.fingerprint, dirt.newest_at),
+        since=context.clock(f"edit {worktree.path}", dirt.version, dirt.newest_at),
         detail=detail,
         command="" if worktree.broken else context.git("status", at=worktree.path),
         fingerprint=dirt.fingerprint,

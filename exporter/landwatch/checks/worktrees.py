@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from landwatch.checks.context import Context
 from landwatch.checks.work import dirt_of
-from landwatch.model.facts import Method, Operation, Worktree
+from landwatch.model.facts import Operation, Worktree
 from landwatch.model.memory import SeenWorktree
 from landwatch.model.report import Finding
 
@@ -16,10 +16,12 @@ def check_worktrees(context: Context) -> Iterator[Finding]:
         elif worktree.operation:
             yield _stuck(context, worktree, worktree.operation)
         elif worktree.branch in context.facts.branches and not _worked_in(context, worktree):
+            created_at = worktree.created_at
             yield context.finding(
                 "empty_worktree",
                 worktree.path,
-                since=context.clock(f"created {worktree.path}", "", worktree.created_at),
+                since=context.clock(f"created {worktree.path}", str(created_at), created_at),
+                fingerprint=worktree.branch or "",
                 detail=f"no commit or edit on {worktree.branch}",
                 branch=worktree.branch,
                 worktree=worktree.path,
@@ -42,7 +44,8 @@ def _worked_in(context: Context, worktree: Worktree) -> bool:
         worktree.is_main
         or worktree.dirt
         or worktree.has_committed
-        or (tip and tip.landing.method != Method.ANCESTOR)
+        or (tip and tip.landing.pending)
+        or any(f"n {worktree.branch}: " in stash.message for stash in context.facts.stashes)
         or (seen and seen.worked_in and seen.branch == worktree.branch)
     )
 
@@ -50,13 +53,14 @@ def _worked_in(context: Context, worktree: Worktree) -> bool:
 def _broken(context: Context, worktree: Worktree) -> Finding:
     dirt = dirt_of(context, worktree)
     tip = worktree.detached or context.facts.branches.get(worktree.branch or "")
+    commits = tip.landing.fingerprint if tip else ""
     return context.finding(
         "broken_worktree",
         worktree.path,
         since=context.clock(f"broken {worktree.path}", ""),
         detail=worktree.broken or "",
         # What it held, so that it stays quiet if that was closed.
-        fingerprint=dirt.fingerprint if dirt else tip.landing.fingerprint if tip else "",
+        fingerprint=dirt.fingerprint if dirt else commits or worktree.branch or "",
         branch=worktree.branch if worktree.branch in context.facts.branches else None,
         worktree=worktree.path,
     )

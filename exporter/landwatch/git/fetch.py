@@ -51,30 +51,47 @@ class RemoteView(Struct, frozen=True):
     status: FetchStatus
 
 
+class _Failure(Struct, frozen=True):
+    origin: Origin
+    error: str
+    wait: float
+    retry_at: float
+
+
 class Fetcher:
     """Kept between scans, so that a failing remote is asked less and less often."""
 
     def __init__(self) -> None:
-        self._origin: Origin | None = None
-        self._error: str | None = None
-        self._wait = 0.0
-        self._retry_at = 0.0
+        self._failures: dict[Path, _Failure] = {}
 
     def refresh(self, folder: Path, origin: Origin, deadline: Deadline) -> RemoteView:
         """After a failure, the view is the last one that was fetched."""
-        if origin != self._origin or time.monotonic() >= self._retry_at:
-            self._origin = origin
+        last = self._failures.get(folder)
+        if last and last.origin == origin and time.monotonic() < last.retry_at:
+            return _view(folder, last.error, deadline)
+        try:
+            # Half of the scan's time is kept for the local checks.
+            _fetch(
+                folder, origin, Deadline(min(origin.timeout, deadline.remaining() / 2), deadline)
+            )
+        except (GitError, OutOfTimeError, OSError) as cause:
+            deadline.remaining()
+            error = f"cannot fetch {to_text(without_credentials(origin.url))}: {cause}"
+            wait = min(2 * last.wait, _LONGEST_WAIT) if last else _FIRST_WAIT
+            self._failures[folder] = _Failure(origin, error, wait, time.monotonic() + wait)
+            return _view(folder, error, deadline)
+        self._failures.pop(folder, None)
+        return _view(folder, None, deadline)
+
+
+def discard_if_damaged(folder: Path, deadline: Deadline) -> None:
+    """The clone that it borrows from may have pruned commits that its history rests on."""
+    if read_file(folder / "objects/info/alternates"):
+        with _locked(folder, deadline):
             try:
-                # Half of the scan's time is kept for the local checks.
-                limit = min(origin.timeout, deadline.remaining() / 2)
-                _fetch(folder, origin, Deadline(limit, deadline))
-                self._error, self._wait = None, 0
-            except (GitError, OutOfTimeError, OSError) as error:
-                deadline.remaining()
-                self._error = f"cannot fetch {to_text(without_credentials(origin.url))}: {error}"
-                self._wait = min(2 * self._wait or _FIRST_WAIT, _LONGEST_WAIT)
-            self._retry_at = time.monotonic() + self._wait
-        return _view(folder, self._error, deadline)
+                Git.inside(folder, deadline).run("rev-list", "--all", "--quiet")
+            except GitError:
+                shutil.rmtree(folder)
 
 
 def _fetch(folder: Path, origin: Origin, deadline: Deadline) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
 
@@ -39,12 +40,16 @@ def _matches(file: Path, oid: str, size: int) -> bool:
     try:
         seen = file.lstat()
         version = (seen.st_ino, seen.st_mtime_ns, seen.st_ctime_ns)
-        return seen.st_size == size and _sha256(file, version) == oid
     except FileNotFoundError:
         return False
+    return seen.st_size == size and content_hash(os.fspath(file), version) == oid
 
 
-@lru_cache(maxsize=20_000)
-def _sha256(file: Path, _version: tuple[int, int, int]) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+@lru_cache(maxsize=10_000)
+def content_hash(file: str, _version: Hashable) -> str | None:
+    """Read once for each version. None if it cannot be read."""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None

@@ -1,6 +1,7 @@
 """Everything that one scan wants to know about each worktree."""
 
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,9 +12,16 @@ from landwatch.git.refs import GitConfig
 from landwatch.git.runner import Git, GitError
 from landwatch.git.shadow import Shadows, Source
 from landwatch.git.status import StatusReader
-from landwatch.git.worktrees import Checkout, created_at, link_fault, list_checkouts, read_operation
+from landwatch.git.worktrees import (
+    Checkout,
+    created_at,
+    is_disowned,
+    link_fault,
+    list_checkouts,
+    read_operation,
+)
 from landwatch.model.facts import Worktree
-from landwatch.model.text import to_text
+from landwatch.model.text import to_os, to_text
 
 
 class Inspector:
@@ -55,6 +63,12 @@ class Inspector:
             fault = f"cannot read {to_text(error.filename or checkout.folder)}: {error.strerror}"
         return replace(worktree, broken=fault) if os.path.isdir(checkout.git_dir) else None
 
+    def disowned(self, paths: Iterable[str]) -> Iterator[Worktree]:
+        """Former worktrees whose folders are still there, though git has forgotten them."""
+        for path in set(paths) - self.by_path.keys():
+            if is_disowned(Path(to_os(path))):
+                yield Worktree(path=path, broken="git has forgotten it, but its folder remains")
+
     def ignored_files(self, path: str) -> list[str]:
         return list(map(to_text, self._status.ignored_files(self._source(self.by_path[path]))))
 
@@ -67,14 +81,16 @@ class Inspector:
     def _read(self, checkout: Checkout, worktree: Worktree) -> Worktree:
         source = self._source(checkout)
         try:
-            dirt = self._status.dirt(source)
+            dirt, changed = self._status.dirt(source)
         except GitError:
             # The fault may be in the copy of its index, so look once more with a new copy.
             self._shadows.discard(source)
-            dirt = self._status.dirt(source)
+            dirt, changed = self._status.dirt(source)
         return replace(
             worktree,
             dirt=dirt,
+            changed=changed,
+            has_submodules=os.path.isdir(f"{checkout.git_dir}/modules"),
             operation=read_operation(self._git, checkout.git_dir),
             created_at=created_at(checkout),
             has_committed=self._has_committed(checkout),

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git import snapshot as snapshots
-from landwatch.git.fetch import Fetcher
+from landwatch.git.fetch import Fetcher, discard_if_damaged
 from landwatch.git.inspection import Inspector
 from landwatch.git.landing.prover import Prover, Verdicts
 from landwatch.git.location import Location
 from landwatch.git.parallel import in_background
 from landwatch.git.private import PrivateRepo
 from landwatch.git.reach import Reach
-from landwatch.git.refs import read_archives, read_config
+from landwatch.git.refs import Archives, read_archives, read_config
 from landwatch.git.runner import Deadline, Git, GitError
 from landwatch.git.snapshot import Snapshot
-from landwatch.git.tips import Tips
+from landwatch.git.tips import Means, Tips
 from landwatch.git.unpushed import find_unpushed
 from landwatch.model.facts import GitFacts, Landing, Stash, Unpushed
 from landwatch.model.memory import Memory
@@ -73,10 +73,10 @@ class Observer:
         """With no location, it observes the remote at `settings.url`."""
         try:
             return self._observe(location, settings, memory, folders, deadline)
-        except GitError as error:
+        except GitError:
             # A ref being written, or a `git gc`, can make one look fail. Damage fails twice.
-            if location and settings.fetch and "rev-list" in str(error):
-                shutil.rmtree(folders.fetched, ignore_errors=True)  # It lost what it borrowed.
+            for folder in snapshots.fetched_folders(folders.fetched).values():
+                discard_if_damaged(folder, deadline)
             return self._observe(location, settings, memory, folders, deadline)
 
     def _observe(
@@ -105,18 +105,15 @@ class Observer:
 
             repo = _private_repo(folders.cache / "proofs", snapshot, deadline)
             self.prover.start(repo, snapshot.trunk_tips)
-            gone = [each.commit for each in memory.followed.values() if each.gone]
-            self.prover.forget_pruned(repo, gone)
-            tips = Tips(
-                snapshot,
-                inspector,
-                settings,
-                memory,
-                ask=lambda commits: self.prover.landings(repo, commits),
+            means = Means(
+                repo=repo,
+                prover=self.prover,
+                inspector=inspector,
                 reach=lambda purpose, commits: self._reach(purpose, commits, repo, snapshot),
-                archives=lambda: read_archives(git) if git else [],
+                archives=lambda: read_archives(git) if git else Archives(),
             )
-            unpushed = self._find_unpushed(repo, snapshot)
+            tips = Tips(snapshot, means, settings, memory)
+            unpushed = self._find_unpushed(repo, snapshot, inspector) if inspector else None
             worktrees = tuple(
                 replace(worktree, detached=tips.detached.get(worktree.path))
                 for worktree in (inspected() if inspector else ())
@@ -126,6 +123,7 @@ class Observer:
         stashes = inspector.reflogs.of_stash() if inspector and snapshot.has_stash else []
         if inspector:
             inspector.tidy()
+            worktrees += tuple(inspector.disowned(memory.worktrees))
         facts = GitFacts(
             path=to_text(location.root if location else folders.fetched),
             is_clone=location is not None,
@@ -150,14 +148,17 @@ class Observer:
             known = self._reaches[purpose] = Reach(repo, tips, snapshot.trunk_tips)
         return known
 
-    def _find_unpushed(self, repo: PrivateRepo, snapshot: Snapshot) -> Unpushed | None:
+    def _find_unpushed(
+        self, repo: PrivateRepo, snapshot: Snapshot, inspector: Inspector
+    ) -> Unpushed | None:
         inputs = (
             snapshot.local_trunk,
-            snapshot.remote_trunks or snapshot.pushed,
+            snapshot.remote_trunks or snapshot.pushed_tips,
             not snapshot.remote,
         )
         if self._unpushed[0] != inputs:
-            self._unpushed = (inputs, find_unpushed(repo, snapshot))
+            moves = inspector.reflogs.of_branch(snapshot.trunk) if snapshot.remote else []
+            self._unpushed = (inputs, find_unpushed(repo, snapshot, moves))
         return self._unpushed[1]
 
 

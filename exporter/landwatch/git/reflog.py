@@ -28,7 +28,9 @@ class Move(Struct, frozen=True, gc=False):
 
     @property
     def only_caught_up(self) -> bool:
-        return self.message.startswith(("rebase", "merge", "pull", "commit (merge)"))
+        return self.message.startswith(
+            ("rebase", "merge", "pull", "commit (merge)", "Branch: renamed")
+        )
 
 
 class Reflogs:

@@ -70,12 +70,22 @@ def read_refs(git: Git, common_dir: Path) -> Refs:
     return refs
 
 
-def read_archives(git: Git) -> list[str]:
-    """What tags and any other refs point at."""
-    listing = git.text("for-each-ref", "--format=%(objectname) %(refname)")
-    rows = (line.split(" ", 1) for line in listing.split("\n") if line)
-    passing = (_HEADS, _REMOTES, "refs/stash", "refs/prefetch/")
-    return [commit for commit, name in rows if not name.startswith(passing)]
+class Archives(Struct, frozen=True):
+    """What the refs that are not branches point at."""
+
+    tags: list[str] = []
+    others: list[str] = []
+
+
+def read_archives(git: Git) -> Archives:
+    archives = Archives()
+    for line in filter(
+        None, git.text("for-each-ref", "--format=%(objectname) %(refname)").split("\n")
+    ):
+        commit, name = line.split(" ", 1)
+        if not name.startswith((_HEADS, _REMOTES, "refs/stash", "refs/prefetch/")):
+            (archives.tags if name.startswith("refs/tags/") else archives.others).append(commit)
+    return archives
 
 
 def _require_readable(folder: Path) -> None:

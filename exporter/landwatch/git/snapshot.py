@@ -30,6 +30,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     """All but trunk."""
     pushed: dict[str, str]
     """The remotes' branches, by names such as `origin/main`."""
+    pushed_tips: frozenset[str]
     remote: Remote | None = None
     fetch: FetchStatus | None = None
     has_stash: bool = False
@@ -59,6 +60,7 @@ def of_remote(
         remote_trunks=(branches.pop(trunk),) if trunk in branches else (),
         branches=branches,
         pushed={f"origin/{name}": commit for name, commit in view.branches.items()},
+        pushed_tips=frozenset(view.branches.values()),
         remote=Remote("origin", view.status.succeeded_at, fresh=True),
         fetch=view.status,
         object_format=view.object_format,
@@ -83,10 +85,14 @@ def of_clone(
     shallow = frozenset(to_text(read_file(location.common_dir / "shallow")).split())
     partial = is_partial_clone(config)
 
-    view = None
-    object_dirs = [location.common_dir / "objects"]
-    if settings.fetch and trunk.remote:
-        url = config.get(f"remote.{to_os(trunk.remote)}.url", "")
+    objects = location.common_dir / "objects"
+    # In a fork, work lands on the remote called upstream.
+    folders = fetched_folders(folder)
+    sources = {"upstream": folders["upstream"]} if "remote.upstream.url" in config else {}
+    sources = sources | {trunk.remote: folders["own"]} if trunk.remote else sources
+    views = {}
+    for name, place in sources.items() if settings.fetch else ():
+        url = to_os(git.text("ls-remote", "--get-url", "--", to_os(name)))
         origin = Origin(
             url=url
             if _NOT_A_PATH.match(url)
@@ -94,44 +100,39 @@ def of_clone(
             timeout=settings.fetch_timeout,
             object_format=location.object_format,
             # A fetch assumes that whoever has a commit has all that came before it.
-            borrowed=None if shallow or partial else object_dirs[0],
+            borrowed=None if shallow or partial else objects,
         )
-        view = fetcher.refresh(folder, origin, git.deadline)
-        object_dirs += [folder / "objects"] * bool(view.branches)
+        views[name] = fetcher.refresh(place, origin, git.deadline)
 
-    pushed = _pushed(refs.tracking, trunk, view)
+    # After a failed fetch either view may be the newer one, so both count.
+    fresh = tuple(f"{name}/" for name, view in views.items() if not view.status.error)
+    tracking = {name: c for name, c in refs.tracking.items() if not name.startswith(fresh)}
+    fetched = {f"{r}/{name}": c for r, view in views.items() for name, c in view.branches.items()}
     own = f"{trunk.remote}/{trunk.name_on_remote}"
-    # In a fork, work lands on the remote called upstream.
-    trunks = [pushed.get(own), pushed.get(f"upstream/{trunk.name}")]
-    if view and view.status.error:
-        trunks.append(refs.tracking.get(own))
-    branches = dict(refs.branches)
+    trunks = (
+        each.get(name) for name in (own, f"upstream/{trunk.name}") for each in (fetched, tracking)
+    )
+    branches, pushed = dict(refs.branches), tracking | fetched
+    view = views.get(trunk.remote or "")
     return Snapshot(
         trunk=trunk.name,
         local_trunk=branches.pop(trunk.name, None),
         remote_trunks=tuple(dict.fromkeys(filter(None, trunks))),
         branches=branches,
         pushed=pushed,
+        pushed_tips=frozenset((*tracking.values(), *fetched.values())),
         remote=_remote(trunk, config, location, view, has_trunk=own in pushed),
-        fetch=view.status if view else None,
+        fetch=max((v.status for v in views.values()), key=lambda s: bool(s.error), default=None),
         has_stash=refs.has_stash,
         object_format=location.object_format,
-        object_dirs=tuple(object_dirs),
+        object_dirs=(objects, *(sources[r] / "objects" for r in views if views[r].branches)),
         shallow=shallow,
         partial=partial,
     )
 
 
-def _pushed(tracking: dict[str, str], trunk: Trunk, view: RemoteView | None) -> dict[str, str]:
-    if view is None:
-        return tracking
-    prefix = f"{trunk.remote}/"
-    fetched = {prefix + name: commit for name, commit in view.branches.items()}
-    if not view.status.error:
-        return {name: c for name, c in tracking.items() if not name.startswith(prefix)} | fetched
-    # Either view may be the newer one now, so a branch that is in one of them counts.
-    earlier = {f"{name} (tracked)": commit for name, commit in tracking.items() if name in fetched}
-    return tracking | earlier | fetched
+def fetched_folders(folder: Path) -> dict[str, Path]:
+    return {"own": folder, "upstream": folder.with_suffix(".upstream.git")}
 
 
 def _remote(

@@ -4,30 +4,40 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct, field
 
-from landwatch.git.filters import filters_of, unchanged_lfs_files
+from landwatch.git.filters import content_hash, filters_of, unchanged_lfs_files
 from landwatch.git.refs import read_config
 from landwatch.git.runner import Git, GitError
 from landwatch.git.shadow import Shadows, Source
 from landwatch.git.worktrees import modified_at
 from landwatch.model.caps import MAX_CHANGED_FILES
 from landwatch.model.facts import Dirt
+from landwatch.model.text import to_text
 
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all")
 _MAX_STATUS_BYTES = 200 * MAX_CHANGED_FILES
 _MAX_SUBMODULE_DEPTH = 8
+_MAX_HASHED_FILES = 500
+_MAX_HASHED_FILE_BYTES = 1 << 20
 _FIELDS_BEFORE_PATH = {"?": 1, "1": 8, "u": 10}
 _GITLINK = re.compile(rb"(?:^|\0)160000 \w+ \d\t([^\0]*)")
 
 
+class _Version(Struct, frozen=True, gc=False):
+    """Of a changed file. All zero if it was deleted."""
+
+    mode: int = 0
+    size: int = 0
+    changed_at: float = 0
+
+
 class _Found(Struct):
-    versions: dict[str, str] = field(default_factory=dict)
-    """For each changed file, something that differs after any further change to it."""
+    versions: dict[str, _Version] = field(default_factory=dict)
     times: list[float] = field(default_factory=list)
     filtered: int = 0
     capped: bool = False
@@ -45,32 +55,34 @@ class StatusReader:
         anchored = (p.strip("/") if "/" in p.rstrip("/") else f"**/{p.strip('/')}" for p in ignored)
         self._pathspecs = [f":(exclude,glob){p}{below}" for p in anchored for below in ("", "/**")]
 
-    def dirt(self, source: Source) -> Dirt | None:
+    def dirt(self, source: Source) -> tuple[Dirt | None, frozenset[str]]:
+        """The changes, and their paths."""
         found = _Found()
         self._read(source, found, depth=0)
         if not found.versions:
-            return None
-        listing = os.fsencode("\0".join(map("\0".join, sorted(found.versions.items()))))
-        return Dirt(
-            files=len(found.versions),
+            return None, frozenset()
+        files = sorted(found.versions)
+        dirt = Dirt(
+            files=len(files),
             oldest_at=min(found.times),
             newest_at=max(found.times),
-            fingerprint=hashlib.sha256(listing).hexdigest()[:24],
+            fingerprint=_digest(files, _contents(files, found.versions)),
+            version=_digest(files, map(found.versions.get, files)),
             capped=found.capped,
             filtered=found.filtered,
         )
+        return dirt, frozenset(to_text(file.removeprefix(f"{source.folder}/")) for file in files)
 
     def ignored_files(self, source: Source) -> list[str]:
-        """What git, or `ignore_paths`, does not report and removing the worktree would delete."""
+        """What `dirt` does not report, and removing the worktree would delete."""
         git = self._shadows.git_for(source, self._ignored)
-        options = (
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-            "--no-empty-directory",
-        )
-        return os.fsdecode(git.run("ls-files", "-z", *options)).split("\0")[:-1]
+        # This finds edits that are hidden by `assume-unchanged`.
+        git.attempt("update-index", "-q", "--really-refresh")
+        edited = git.run("diff-files", "-z", "--name-only", "--ignore-submodules")
+        options = ("--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
+        return os.fsdecode(edited + git.run("ls-files", "-z", "--others", *options)).split("\0")[
+            :-1
+        ]
 
     def _read(self, source: Source, found: _Found, depth: int) -> None:
         git = self._shadows.git_for(source, self._ignored)
@@ -134,6 +146,19 @@ class StatusReader:
             )
 
 
+def _contents(files: list[str], versions: dict[str, _Version]) -> Iterator[object]:
+    """Past a size, a file's date stands in for its content."""
+    for place, file in enumerate(files):
+        version = versions[file]
+        small = place < _MAX_HASHED_FILES and version.size <= _MAX_HASHED_FILE_BYTES
+        content = content_hash(file, version) if small and stat.S_ISREG(version.mode) else None
+        yield (version.mode, content) if content else version
+
+
+def _digest(files: list[str], states: Iterable[object]) -> str:
+    return hashlib.sha256(ascii(list(zip(files, states, strict=True))).encode()).hexdigest()[:24]
+
+
 def _may_have_filters(source: Source, paths: Collection[str]) -> bool:
     """Saves a process for each of the many worktrees that have no attributes at all."""
     folders = {os.fspath(parent) for path in paths for parent in Path(path).parents}
@@ -147,14 +172,14 @@ def _note(file: str, found: _Found) -> None:
         seen = os.lstat(file)
     except (FileNotFoundError, NotADirectoryError):
         # A deletion leaves its time only on the nearest folder that is still there.
-        found.versions[file] = "deleted"
+        found.versions[file] = _Version()
         found.times.append(next(filter(None, map(modified_at, Path(file).parents)), 0))
         return
     changed_at = seen.st_mtime
     if stat.S_ISDIR(seen.st_mode):
         inside = islice(_files_below(file), MAX_CHANGED_FILES)
         changed_at = max(filter(None, map(modified_at, inside)), default=changed_at)
-    found.versions[file] = f"{seen.st_mode} {seen.st_size} {changed_at}"
+    found.versions[file] = _Version(seen.st_mode, seen.st_size, changed_at)
     found.times.append(changed_at)
 
 

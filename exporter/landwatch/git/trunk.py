@@ -30,6 +30,9 @@ def find_trunk(
         if configured not in known and configured in refs.tracking:
             remote, _, name = configured.partition("/")
             return Trunk(name, remote, name)
+    if not configured and len(local := refs.branches.keys() & {"main", "master"}) == 1:
+        # The other one is a left-over on the remote, unless the remote says that it is the default.
+        known -= {"main", "master"} - local - {refs.remote_heads.get(remote or "")}
     name = choose_name(configured, known, refs.remote_heads.get(remote or ""), bare_head)
 
     upstream = to_text(config.get(f"branch.{to_os(name)}.remote", ""))

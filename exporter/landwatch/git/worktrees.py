@@ -79,15 +79,24 @@ def link_fault(checkout: Checkout) -> str | None:
         )
     if checkout.is_main:
         return None
-    if os.path.isdir(link := f"{checkout.folder}/.git"):
+    if os.path.isdir(f"{checkout.folder}/.git"):
         return "its folder is now a repository of its own"
-    target = os.fsdecode(read_file(link).rstrip(b"\r\n").removeprefix(b"gitdir: "))
+    target = _link_target(checkout.folder)
     if not target:
         return "its .git file is missing"
     expected = os.fspath(checkout.git_dir)
     if target != expected and os.path.realpath(checkout.folder / target) != expected:
         return "its .git file points elsewhere"
     return None
+
+
+def is_disowned(folder: Path) -> bool:
+    target = _link_target(folder) if os.path.isfile(folder / ".git") else ""
+    return bool(target) and not os.path.exists(folder / target)
+
+
+def _link_target(folder: Path) -> str:
+    return os.fsdecode(read_file(f"{folder}/.git").rstrip(b"\r\n").removeprefix(b"gitdir: "))
 
 
 def created_at(checkout: Checkout) -> float:

@@ -59,6 +59,8 @@ class Holder(StrEnum):
 
     REMOTE = "remote"
     LOCAL = "local"
+    """A branch or a tag."""
+    OTHER_REF = "other_ref"
     NOTHING = "nothing"
 
 
@@ -79,6 +81,9 @@ class Dirt(Struct, frozen=True):
     oldest_at: float
     newest_at: float
     fingerprint: str
+    """Of their content."""
+    version: str
+    """Differs after any write, even one that changes nothing."""
     capped: bool = False
     """There are more than `files`, and the rest were not looked at."""
     filtered: int = 0
@@ -101,6 +106,9 @@ class Worktree(Struct, frozen=True, kw_only=True):
     detached: Tip | None = None
     """Its HEAD, when that is on no branch."""
     dirt: Dirt | None = None
+    changed: frozenset[str] = frozenset()
+    """The paths of its uncommitted changes."""
+    has_submodules: bool = False
     operation: Operation | None = None
     broken: str | None = None
     """Why it could not be read."""

@@ -100,4 +100,6 @@ def _is_reclaimable(worktree: Worktree, facts: GitFacts, now: float) -> bool:
     had_its_turn = (
         worktree.has_committed or now - worktree.created_at > CHECKS["empty_worktree"].limit
     )
+    # A submodule may hold commits that are nowhere else, and git refuses to remove it.
+    in_use = in_use or worktree.has_submodules
     return bool(tip and tip.landing.fate == Fate.LANDED and not in_use and had_its_turn)

@@ -16,6 +16,8 @@ class Claim(Struct, frozen=True, eq=False):
     start_tree: str
     end: Commit
     changes: Changes
+    merged: tuple[str, ...]
+    """Trunk commits that the work had merged by its end. They prove nothing either."""
     after: str | None = None
     """The trunk commit that took the work's earlier part. The proof must descend from it."""
 
@@ -33,3 +35,5 @@ class Miss(Struct, frozen=True):
     """File names. Only a new trunk commit that touches one of them can change this answer."""
     doubt: str = ""
     """Why the search could not be finished."""
+    undone: bool = False
+    """Trunk has the change, but also something that the work took back."""

@@ -15,6 +15,7 @@ from landwatch.model.caps import MAX_COMPARED_BYTES
 _BATCH_BYTES = 64 << 20
 _MAX_REMEMBERED_LINES = 1_000_000
 _FILE_HEADER = re.compile(rb"^diff --git a/(\d+) b/\d+\n.*\n(?:--- .*\n\+\+\+ .*\n)?", re.MULTILINE)
+_HUNK_HEADER = re.compile(rb"^@@.*\n", re.MULTILINE)
 _ADDED = re.compile(rb"^\+(.*(?:\n\\)?)", re.MULTILINE)
 _REMOVED = re.compile(rb"^-(.*(?:\n\\)?)", re.MULTILINE)
 
@@ -22,9 +23,10 @@ BlobPair = tuple[str, str]
 
 
 class Edit(Struct, frozen=True):
-    """Lines added and removed, wherever in the file. White space counts."""
+    """Lines added and removed, in order. White space counts."""
 
     digest: bytes
+    """Of those and the lines next to them, which a rebase without conflicts leaves alone."""
     signs: "array[int]"
     """The hash of each added line, and the complement of each removed line's."""
 
@@ -95,12 +97,12 @@ def _compare(repo: PrivateRepo, pairs: list[BlobPair]) -> Iterator[tuple[BlobPai
         )
         for side in (0, 1)
     )
-    parts = _FILE_HEADER.split(repo.git.run("diff-tree", "--patch", "--unified=0", old, new))
+    parts = _FILE_HEADER.split(repo.git.run("diff-tree", "--patch", "--unified=1", old, new))
     for number, patch in zip(parts[1::2], parts[2::2], strict=True):
         yield pairs[int(number)], _edit(patch) if patch.startswith(b"@@") else None
 
 
 def _edit(patch: bytes) -> Edit:
-    added, removed = sorted(_ADDED.findall(patch)), sorted(_REMOVED.findall(patch))
-    digest = hashlib.sha256(b"\n+".join([b"", *added]) + b"\n-".join([b"", *removed])).digest()
+    added, removed = _ADDED.findall(patch), _REMOVED.findall(patch)
+    digest = hashlib.sha256(_HUNK_HEADER.sub(b"", patch)).digest()
     return Edit(digest, array("q", [*map(hash, added), *(~hash(line) for line in removed)]))

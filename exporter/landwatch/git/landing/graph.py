@@ -63,12 +63,10 @@ class TrunkGraph:
 
     def __init__(self, git: Git, tips: Collection[str], forks: Collection[Commit]) -> None:
         self.commits, self._below = _walk_back_to(git, tips, forks)
-        spine = []
-        name = next(iter(self.commits), "")
-        while commit := self.commits.get(name):
-            spine.append(name)
-            name = commit.parents[0] if commit.parents else ""
-        self._spine = {name: place for place, name in enumerate(reversed(spine))}
+        spine = self._first_parents(next(iter(self.commits)))
+        self._on_a_line = {name for tip in tips for name in self._first_parents(tip)}
+        self._spine_commits = spine[::-1]
+        self._spine = {name: place for place, name in enumerate(self._spine_commits)}
 
         self._entered = dict(self._spine)
         for name, commit in self.commits.items():
@@ -85,6 +83,19 @@ class TrunkGraph:
         self.ordered.sort(key=lambda commit: self._entered[commit.id])
         self.position = {commit.id: place for place, commit in enumerate(self.ordered)}
         self._forks = [fork.id for fork in forks]
+
+    def _first_parents(self, name: str) -> list[str]:
+        line = []
+        while commit := self.commits.get(name):
+            line.append(name)
+            name = commit.parents[0] if commit.parents else ""
+        return line
+
+    def merged_in(self, commit: str) -> str | None:
+        """The merge that brought it in, if trunk itself never stood at this commit."""
+        if commit in self._on_a_line or self._entered[commit] == _NEVER:
+            return None
+        return self._spine_commits[self._entered[commit]]
 
     def on_spine(self, commit: str) -> bool:
         """If so, its ancestors are exactly the commits that are ordered before it."""

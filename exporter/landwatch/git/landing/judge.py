@@ -18,10 +18,13 @@ from landwatch.model.facts import Fate, Landing, Method
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
     landing: Landing
-    commits: tuple[str, ...] = ()
-    """Its own commits: all of them if it landed, else those that rest on trunk."""
+    roots: tuple[str, ...] = ()
+    """Those of its own commits that rest on trunk."""
     watch: frozenset[str] = frozenset()
-    """File names. It stands until trunk touches one of them, or takes one of the commits."""
+    """File names. It stands until trunk touches one of them, or takes one of the roots."""
+    part: Landing | None = None
+    taken: tuple[str, ...] = ()
+    """The landing of as much of it as has landed, and the commits that came along with that."""
 
 
 class _Case:
@@ -35,6 +38,8 @@ class _Case:
         self.proof: Proof | None = None
         self.watch: set[str] = set()
         self.doubt = ""
+        self.undoing: set[Commit] = set()
+        """Its commits at which trunk is known to have something that it took back."""
 
     def note(self, end: Commit, answer: Proof | Miss) -> None:
         if isinstance(answer, Proof):
@@ -42,6 +47,7 @@ class _Case:
         else:
             self.watch |= answer.watch
             self.doubt = self.doubt or answer.doubt
+            self.undoing.update([end] * answer.undone)
 
 
 class Judge:
@@ -76,7 +82,7 @@ class Judge:
             proofs = {claim: found for claim, found in answers.items() if isinstance(found, Proof)}
             for claim in guard.refuted(proofs):
                 touched = (p for c in branches.commits(claim.end) for p in branches.step_changes(c))
-                answers[claim] = search.miss({*touched, *claim.changes})
+                answers[claim] = Miss(search.miss({*touched, *claim.changes}).watch, undone=True)
             return answers
 
         cases = [_Case(tip, branches.claim(tip)) for tip in tips]
@@ -84,23 +90,36 @@ class Judge:
         for case in cases:
             if case.whole in answers:
                 case.note(case.tip, answers[case.whole])
-        unproved = [case for case in cases if not case.proof]
+        unproved = {case: None for case in cases if not case.proof}
 
         # Trunk may have taken the branch in parts. Each round proves the next part of each.
-        advancing = unproved
+        advancing = list(unproved)
         while parts := self._next_parts(advancing):
             answers = prove(claim for claims in parts.values() for claim in claims)
             advancing = [case for case, claims in parts.items() if _advance(case, claims, answers)]
 
-        pending = [case for case in unproved if case.reached != case.tip]
-        rests = {case: self._rest(case) for case in pending}
+        rests = {case: self._rest(case) for case in unproved if not self._is_all_taken(case)}
         self._edits.load(self._repo, (c for rest in rests.values() for c in rest.values()))
-        return {
-            case.tip.id: self._pending(case, rests[case])
-            if case in rests
-            else self._landed(case, in_parts=case in unproved)
-            for case in cases
-        }
+        verdicts = {}
+        for case in cases:
+            part = self._landed_part(case, in_parts=case in unproved)
+            own = branches.commits(case.tip)
+            names = {commit.id for commit in own}
+            revised = guard.revised_files(case.whole) if part else ()
+            verdicts[case.tip.id] = Verdict(
+                part if part and case not in rests else self._pending(case, rests[case]),
+                roots=tuple(commit.id for commit in own if names.isdisjoint(commit.parents)),
+                watch=search.miss(revised).watch.union(case.watch if case in rests else ()),
+                part=part,
+                taken=tuple(c.id for c in branches.commits(case.reached)) if case.reached else (),
+            )
+        return verdicts
+
+    def _is_all_taken(self, case: _Case) -> bool:
+        """Also when it has only merged trunk since, and so has no change left."""
+        if case.reached == case.tip:
+            return True
+        return not case.whole.changes and case.reached == self._branches.last_real_change(case.tip)
 
     def _next_parts(self, cases: list[_Case]) -> dict[_Case, list[Claim]]:
         ends = {}
@@ -128,6 +147,9 @@ class Judge:
         if not case.proof or not case.reached or self._merged_back(case, case.proof):
             return case.whole.changes
         since_landing = self._diffs[case.reached.tree, case.tip.tree]
+        if not since_landing and case.tip in case.undoing:
+            undo = self._branches.last_real_change(case.tip)
+            return self._branches.step_changes(undo) or case.whole.changes
         if self._branches.bases(case.reached) == case.whole.bases:
             return since_landing
         # It has merged trunk since, and trunk's files are not its work.
@@ -137,27 +159,29 @@ class Judge:
     def _merged_back(self, case: _Case, proof: Proof) -> bool:
         return self._graph.leads_to(proof.commit.id, case.whole.bases)
 
-    def _landed(self, case: _Case, *, in_parts: bool) -> Verdict:
-        assert case.proof
-        commits = self._branches.commits(case.tip)
-        landing = Landing(
-            Fate.LANDED if case.whole.changes else Fate.EMPTY,
+    def _landed_part(self, case: _Case, *, in_parts: bool) -> Landing | None:
+        if not case.proof or not case.reached:
+            return None
+        commits = self._branches.commits(case.reached)
+        self._diffs.load(self._repo.git, [span := self._branches.span(case.reached)])
+        files = len(self._diffs.paths(span))
+        return Landing(
+            Fate.LANDED if files else Fate.EMPTY,
             method=Method.IN_PARTS if in_parts else case.proof.method,
             proof=case.proof.commit.id,
             proof_at=case.proof.commit.committed_at,
             base=case.whole.bases[0],
             commits=len(commits),
-            files=len(case.whole.changes),
+            files=files,
             first_at=min(commit.authored_at for commit in commits),
             last_at=case.tip.committed_at,
         )
-        return Verdict(landing, tuple(commit.id for commit in commits))
 
-    def _pending(self, case: _Case, rest: Changes) -> Verdict:
+    def _pending(self, case: _Case, rest: Changes) -> Landing:
         commits = self._branches.commits(case.tip, since=case.reached)
         changed = self._branches.last_real_change(case.tip)
         in_part = case.reached and case.proof and not self._merged_back(case, case.proof)
-        landing = Landing(
+        return Landing(
             (Fate.UNKNOWN if case.doubt else Fate.UNLANDED) if rest else Fate.EMPTY,
             reason=case.doubt,
             base=case.reached.id if case.reached and in_part else case.whole.bases[0],
@@ -168,10 +192,6 @@ class Judge:
             last_at=case.tip.committed_at,
             earlier=changed.id if changed != case.tip else None,
         )
-        own = self._branches.commits(case.tip)
-        names = {commit.id for commit in own}
-        roots = tuple(commit.id for commit in own if names.isdisjoint(commit.parents))
-        return Verdict(landing, roots, frozenset(case.watch))
 
 
 def _advance(case: _Case, claims: list[Claim], answers: dict[Claim, Proof | Miss]) -> bool:
@@ -180,7 +200,13 @@ def _advance(case: _Case, claims: list[Claim], answers: dict[Claim, Proof | Miss
     for claim in claims:
         if claim in answers:
             case.note(claim.end, answers[claim])
-        elif proof and case.proof is proof:
-            # A part with no change comes along, unless trunk took something from inside it.
+        elif (
+            proof
+            and case.proof is proof
+            and claim.merged == claim.bases
+            and claim.end not in case.undoing
+        ):
+            # A part with no change comes along, unless trunk took something from inside it, or
+            # it merged trunk's changes only to take them out again.
             case.note(claim.end, proof)
     return case.reached != before

@@ -1,6 +1,5 @@
 """Answers "has it landed?" for any commit, working only on what is new since it was last asked."""
 
-import math
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct, field
@@ -59,8 +58,10 @@ class Prover:
 
     def forget_pruned(self, repo: PrivateRepo, tips: Collection[str]) -> None:
         """Git may prune a commit that no ref holds, and then it cannot be recovered."""
-        for tip in set(tips) - repo.sizes(tips, "commit").keys():
-            self.verdicts.by_tip.pop(tip, None)
+        cached = self.verdicts.by_tip
+        pending = {tip for tip in tips if tip in cached and cached[tip].landing.pending}
+        for tip in pending - repo.sizes(pending, "commit").keys():
+            del cached[tip]
 
     def landings(self, repo: PrivateRepo, tips: Collection[str]) -> dict[str, Landing]:
         """A commit also counts as landed when a descendant among those asked about has."""
@@ -76,11 +77,9 @@ class Prover:
         pending = {tip for tip, landing in landings.items() if landing.pending}
         for witness in sorted(self._asked & cached.keys()) if pending else ():
             verdict = cached[witness]
-            if verdict.landing.fate == Fate.LANDED:
-                for tip in pending.intersection(verdict.commits):
-                    landings[tip] = replace(
-                        verdict.landing, method=Method.DESCENDANT, witness=witness
-                    )
+            if verdict.part and verdict.part.fate == Fate.LANDED:
+                for tip in pending.intersection(verdict.taken):
+                    landings[tip] = replace(verdict.part, method=Method.DESCENDANT, witness=witness)
         return landings
 
     def _still_standing(self, repo: PrivateRepo, trunk: tuple[str, ...]) -> dict[str, Verdict]:
@@ -102,15 +101,15 @@ class Prover:
         except GitError:
             return {}
         names = {to_text(file_name(path)) for pair in pairs for path in self._diffs.paths(pair)}
-        # A commit that is dated before a branch's end may hold something that the branch undid.
-        earliest = min((commit.committed_at for commit in new.values()), default=math.inf)
-        return {
+        standing = {
             tip: verdict
             for tip, verdict in known.by_tip.items()
-            if names.isdisjoint(verdict.watch)
-            and new.keys().isdisjoint(verdict.commits)
-            and not (len(verdict.commits) > 1 and earliest <= verdict.landing.last_at)
+            if names.isdisjoint(verdict.watch) and new.keys().isdisjoint(verdict.roots)
         }
+        # Once git has pruned a commit that landed, its verdict is all that is left of it.
+        landed = {tip for tip in known.by_tip.keys() - standing.keys() if known.by_tip[tip].part}
+        pruned = landed - repo.sizes(landed, "commit").keys()
+        return standing | {tip: known.by_tip[tip] for tip in pruned}
 
     def _decide(self, repo: PrivateRepo, tips: list[str]) -> dict[str, Verdict]:
         present = repo.sizes(tips, "commit")

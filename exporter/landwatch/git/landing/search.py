@@ -153,6 +153,12 @@ class ProofSearch:
         commit = graph.ordered[position].id
         if claim.after and not graph.is_ancestor(claim.after, commit):
             return False
+        if claim.after and graph.leads_to(commit, claim.merged):
+            return False
+        # On a side branch, it counts only if the merge of that branch kept those changes.
+        merge = graph.merged_in(commit)
+        if merge and lead.files[graph.position[merge]] < len(claim.changes):
+            return False
         # Beside the base, a file can match by never having had what the branch undoes.
         descends = all(graph.is_ancestor(base, commit) for base in claim.bases)
         return descends or lead.files[position] == len(claim.changes)
@@ -204,13 +210,11 @@ class ProofSearch:
         taken = self._diffs[parent, commit.tree]
         if not merged.conflicts or not merged.conflicts <= taken.keys() & claim.changes.keys():
             return False
-        ours = {path: claim.changes[path] for path in merged.conflicts}
-        theirs = {path: taken[path] for path in merged.conflicts}
-        self._edits.load(self._repo, [*ours.values(), *theirs.values()])
-        if not all(map(self._edits.get, ours.values())):
-            return False
-        if self._edits.fingerprint(ours) != self._edits.fingerprint(theirs):
-            return False
+        pairs = [(claim.changes[path], taken[path]) for path in merged.conflicts]
+        self._edits.load(self._repo, (change for pair in pairs for change in pair))
+        for ours, theirs in (map(self._edits.get, pair) for pair in pairs):
+            if not ours or not theirs or ours.signs != theirs.signs:
+                return False
         self._diffs.load(self._repo.git, [(merged.tree, commit.tree)])
         differences = self._diffs[merged.tree, commit.tree]
         return differences.keys() == merged.conflicts and all(

@@ -49,19 +49,35 @@ class UndoGuard:
     def refuted(self, proofs: dict[Claim, Proof]) -> set[Claim]:
         return self._left_in_proof(proofs) | self._taken_after_proof(proofs)
 
-    def _taken_after_proof(self, proofs: dict[Claim, Proof]) -> set[Claim]:
-        """Trunk took commits one by one, and the proof is from before the one that was undone.
+    def revised_files(self, claim: Claim) -> set[str]:
+        """Only a change of trunk's to one of these can come to refute a proof."""
+        return {path for _, path, _, _ in self._revised(claim)}
 
-        If trunk made that change only after the branch had ended, it was a follow-up instead.
-        """
+    def _taken_after_proof(self, proofs: dict[Claim, Proof]) -> set[Claim]:
+        """Trunk took commits one by one, and the proof is from before the one that was undone."""
+        position = self._graph.position
+        later = []
+        for claim, proof in proofs.items():
+            # Trunk often comes back to a draft by chance, long after a squash. So the proof must
+            # be just as well explained by an earlier commit, or the draft must have been picked.
+            repeats = any(c.tree == claim.end.tree for c in self._branches.commits(claim.end)[1:])
+            for commit, path, change, all_touches in self._revised(claim):
+                touches = [
+                    touch
+                    for touch in all_touches
+                    if touch.position > position[proof.commit.id]
+                    and (
+                        repeats
+                        or self._graph.ordered[touch.position].authored_at == commit.authored_at
+                    )
+                ]
+                later += [(claim, commit, path, change, touches)] * bool(touches)
+        taken = self._landed_drafts({commit for _, commit, *_ in later})
         suspects = [
             (claim, change, claim.changes.get(path), touch.change)
-            for claim, proof in proofs.items()
-            if proof.commit.committed_at <= claim.end.committed_at
-            for _, path, change, touches in self._revised(claim)
+            for claim, commit, path, change, touches in later
             for touch in touches
-            if touch.position > self._graph.position[proof.commit.id]
-            and self._graph.ordered[touch.position].committed_at <= claim.end.committed_at
+            if commit in taken and touch.position <= position[taken[commit].id]
         ]
         self._edits.load(self._repo, (c for _, *changes in suspects for c in changes if c))
         return {
@@ -69,6 +85,14 @@ class UndoGuard:
             for claim, draft, last, theirs in suspects
             if self._brings_back(draft, last, theirs)
         }
+
+    def _landed_drafts(self, commits: set[Commit]) -> dict[Commit, Commit]:
+        """For each of them that trunk took with all before it, the trunk commit that did."""
+        related = [commit for commit in commits if self._branches.bases(commit)]
+        self._diffs.load(self._repo.git, map(self._branches.span, related))
+        claims = map(self._branches.claim, related)
+        answers = self._search.find(claim for claim in claims if claim.changes)
+        return {c.end: found.commit for c, found in answers.items() if isinstance(found, Proof)}
 
     def _brings_back(self, draft: Change, last: Change | None, in_trunk: Change) -> bool:
         """Whether trunk's change has what the draft did and the branch's last version does not."""
@@ -96,16 +120,11 @@ class UndoGuard:
                 refuted.add(draft.claim)
 
         # A conflict is usually an accident of nearby edits. It counts if trunk took that draft.
-        conflicted = [draft for draft in conflicted if self._branches.bases(draft.commit)]
-        self._diffs.load(self._repo.git, (self._branches.span(d.commit) for d in conflicted))
-        claims = [(draft, self._branches.claim(draft.commit)) for draft in conflicted]
-        answers = self._search.find(claim for _, claim in claims if claim.changes)
-        for draft, claim in claims:
-            found = answers.get(claim)
-            took_it = isinstance(found, Proof) and not self._graph.leads_to(
-                found.commit.id, draft.claim.bases
-            )
-            if took_it or self._took_files(draft):
+        taken = self._landed_drafts({draft.commit for draft in conflicted})
+        for draft in conflicted:
+            proof = taken.get(draft.commit)
+            took_it = proof and not self._graph.leads_to(proof.id, draft.claim.bases)
+            if took_it or self._took_files(draft, proofs[draft.claim]):
                 refuted.add(draft.claim)
         return refuted
 
@@ -129,9 +148,12 @@ class UndoGuard:
                 claim, commit, revised, Merge(commit.tree, proof.commit.tree, claim.end.tree)
             )
 
-    def _took_files(self, draft: _Draft) -> bool:
+    def _took_files(self, draft: _Draft, proof: Proof) -> bool:
+        """As the draft had them; or, edited, in the very commit that took the rest."""
+        position = self._graph.position[proof.commit.id]
         return any(
             change.ends_like(touch.change)
+            or (touch.position == position and path not in draft.claim.changes)
             for path, change in self._branches.step_changes(draft.commit).items()
             if path in draft.paths
             for touch in self._trunk.touches(path, change, draft.claim.bases)

@@ -55,7 +55,9 @@ class Branches:
 
     def claim(self, end: Commit, since: Commit | None = None, after: str | None = None) -> Claim:
         span = self.span(end, since)
-        return Claim(self.bases(since or end), span[0], end, self.changes(span), after)
+        return Claim(
+            self.bases(since or end), span[0], end, self.changes(span), self.bases(end), after
+        )
 
     def step(self, commit: Commit) -> TreePair | None:
         """The trees around one commit, unless it is a merge."""

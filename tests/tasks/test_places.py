@@ -1,5 +1,6 @@
 """Tasks in worktrees, on remotes, on trunk and in files."""
 
+import gc
 import os
 
 from landwatch.scanner.repository import RepoScanner
@@ -247,3 +248,10 @@ def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board,
     board.event("task.started", task="t")
 
     assert (board.state(), board.late()) == ("running", set())
+
+
+def test_a_scan_of_many_tasks_leaves_the_garbage_collector_running(board, monkeypatch):
+    monkeypatch.setattr("landwatch.scanner.declared._MANY_TASKS", 0)
+    board.task("start", "t")
+
+    assert (board.state(), gc.isenabled()) == ("running", True)

@@ -1,7 +1,10 @@
 """Gathers what a scan needs to know about tasks, jobs and supervisors."""
 
+import gc
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -18,6 +21,8 @@ from landwatch.scanner.declared_jobs import JobScanner
 from landwatch.scanner.declared_tasks import Roll, RollKeeper
 from landwatch.scanner.target import Target
 
+_MANY_TASKS = 10_000
+
 
 class DeclaredScanner:
     """One for each repository, kept between scans."""
@@ -33,8 +38,10 @@ class DeclaredScanner:
         if target.location and (target.homes or target.supervised):
             homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
         roll = self._keeper.call(self._ledger.fold, homes, memory, now)
+        with _collector_paused(len(roll.open) > _MANY_TASKS):
+            tasks = self._examine(roll, view, memory)
         return DeclaredFacts(
-            tasks=self._examine(roll, view, memory),
+            tasks=tasks,
             settled=tuple(roll.settled),
             forgotten=frozenset(roll.forgotten),
             retiring=frozenset(roll.retiring),
@@ -78,6 +85,18 @@ class DeclaredScanner:
             )
             for task, place in placed
         )
+
+
+@contextmanager
+def _collector_paused(wanted: bool) -> Iterator[None]:
+    """Each full collection walks the whole ledger, which made a first scan superlinear."""
+    if pausing := wanted and gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if pausing:
+            gc.enable()
 
 
 def _last_seen(task: Task, memory: Memory) -> TaskMemory:

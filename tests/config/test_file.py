@@ -170,6 +170,9 @@ def test_a_secret_file_may_have_a_bom_and_a_line_ending(tmp_path, monkeypatch):
     (tmp_path / "key").write_text("\n")
     with pytest.raises(UsageError, match="must hold the secret on one line"):
         read_secret("LANDWATCH_KEY")
+    monkeypatch.setenv("LANDWATCH_KEY_FILE", "https://example.org/hunter2")
+    with pytest.raises(UsageError, match="LANDWATCH_KEY_FILE: cannot read the file it names: No"):
+        read_secret("LANDWATCH_KEY")
 
 
 @given(

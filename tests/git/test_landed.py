@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.scanning import late, write_config
+from support.scanning import findings, late, write_config
 
 
 @pytest.fixture
@@ -225,3 +225,20 @@ def test_reviewers_branch_vouches_whatever_happens_to_it_next(
     work.git(*afterwards.split())
     config = write_config(tmp_path, "ignore_branches: release/*")
     assert late(work, config_file=config) == still_late
+
+
+@pytest.mark.parametrize("skewed", ["first commit", "later commit"])
+def test_commits_dated_before_their_parents_confuse_nothing(repo, skewed):
+    if skewed == "later commit":
+        repo.commit(age=7000)
+        repo.git("branch", "merged")
+    repo.branch("open")
+    repo.branch("squashed")
+    repo.age = 10**8
+    repo.squash("squashed")
+    for number in range(12):
+        repo.commit(age=10**8 - number)
+    found = findings(repo)
+    assert {name: each.detail for name, each in found.items()} == {
+        "unmerged_branch:open": "1 commit, 1 file"
+    }

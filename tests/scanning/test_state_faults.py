@@ -163,9 +163,13 @@ def test_a_read_only_state_folder_still_answers_from_what_it_holds(remembered, s
 def test_a_store_from_a_newer_version_is_refused_untouched(remembered, store):
     execute(store, "PRAGMA user_version = 2")
     before = store.read_bytes()
-    for command in (["scan", "--json"], ["serve", "--web.listen-address=127.0.0.1:0"], ["history"]):
+    for command in (
+        ["scan", "--textfile", store.parent / "m.prom"],
+        ["serve", "--web.listen-address=127.0.0.1:0"],
+        ["history"],
+    ):
         done = landwatch(*command, remembered)
         assert done.returncode == 3
         assert "from a newer landwatch" in done.stderr
     assert store.read_bytes() == before
-    assert not list(store.parent.glob("*.damaged-*"))
+    assert not [*store.parent.glob("*.damaged-*"), *store.parent.glob("*.prom")]

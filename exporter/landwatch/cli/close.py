@@ -125,7 +125,15 @@ def _to_close(
     report: RepoReport, subjects: Sequence[str], checks: Sequence[str], older_than: float | None
 ) -> list[Finding]:
     everything = [*report.findings, *report.covered, *(each.finding for each in report.closed)]
-    chosen = _select(everything, subjects, checks, "finding")
+    # A task whose work is pushed has no finding of its own: that of its branch has taken over.
+    known = {finding.subject for finding in everything}
+    pushed = {each.branch: each.subject for each in everything if each.check == "awaiting_merge"}
+    instead = {
+        task.id: pushed[task.branch]
+        for task in report.declared.tasks
+        if task.state == "done" and task.branch and task.branch in pushed and task.id not in known
+    }
+    chosen = _select(everything, [instead.get(s, s) for s in subjects], checks, "finding")
     if older_than is not None:
         chosen = [each for each in chosen if is_backlog(each, older_than, time.time())]
     # A task stands in for its branch and worktree, which would alert in its place.

@@ -49,15 +49,26 @@ def command(flags: Flags, subject: str) -> None:
     with look_at(find_target(config), config) as (report, view):
         tips = _tips(view)
         findings = [*report.findings, *report.covered, *(each.finding for each in report.closed)]
-        known = {*tips, *(finding.subject for finding in findings)}
+        tasks = {task.id: task for task in report.declared.tasks}
+        jobs = {job.name: job for job in report.declared.jobs}
+        known = {*tips, *tasks, *jobs, *(finding.subject for finding in findings)}
         name = next((each for each in spellings(subject) if each in known), None)
         if name is None:
             fix = near_miss(subject, known)
             raise UsageError(f"{report.name} has no branch or finding {to_text(subject)}; {fix}")
+        names = {name}
+        if job := jobs.get(name):
+            when = format_time(job.succeeded_at) if job.succeeded_at else "never"
+            say(f"The job {name} last succeeded: {when}.", bold=True)
+        if task := tasks.get(name):
+            say(f"The task {name} is {task.state} since {format_time(task.since)}.", bold=True)
+            names.add(task.branch if task.is_open and task.branch else name)
         if name in tips:
             _print_landing(name, tips[name], view)
+        elif task and task.commit:
+            _print_landing(f"Its commit {task.commit[:12]}", task.commit, view)
         for finding in findings:
-            if name in (finding.subject, finding.branch, finding.worktree):
+            if names & {finding.subject, finding.branch, finding.worktree}:
                 _print_finding(finding, report, view)
 
 

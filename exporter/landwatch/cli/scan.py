@@ -58,7 +58,9 @@ def command(
         with scan_progress(wanted=not quiet) as progress:
             report = scan_once(config, progress=progress, measure=measure)
     except LandwatchError as error:
-        # Whoever reads the JSON or the textfile must learn of it too.
+        # Whoever reads the JSON must learn of it too. The textfile is left to go stale, since
+        # without the last findings in it their alerts would resolve.
+        textfile = None
         named = config.only or [entry.path or entry.url or "" for entry in config.repos] or ["."]
         paths = (to_text(without_credentials(name)) for name in named)
         repos = tuple(RepoReport(name=path, path=path, error=str(error)) for path in paths)

@@ -17,11 +17,15 @@ def read_secret(variable: str) -> str | None:
 
 
 def read_secret_file(file: str, origin: str) -> str:
+    # Someone may have put the secret itself where its file's name belongs.
+    shown = (
+        file if file.startswith(("/", "~", ".")) or os.path.exists(file) else "the file it names"
+    )
     try:
         with open(os.path.expanduser(file), encoding="utf-8-sig") as stream:
             content = stream.read(MAX_SECRET_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"{origin}: cannot read {file}: {error.strerror}") from None
+        raise UsageError(f"{origin}: cannot read {shown}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{origin}: {file} is not UTF-8 text; save it as that") from None
     if len(content) > MAX_SECRET_BYTES or len(content.strip().splitlines()) != 1:

@@ -1,6 +1,6 @@
 """Finds the commits of local trunk that its remote lacks."""
 
-from landwatch.git.landing.graph import walk
+from landwatch.git.landing.graph import split
 from landwatch.git.landing.prover import Prover
 from landwatch.git.private import PrivateRepo
 from landwatch.git.reflog import Move
@@ -13,10 +13,11 @@ def find_unpushed(repo: PrivateRepo, snapshot: Snapshot, moves: list[Move]) -> U
     tip, remote_trunks = snapshot.local_trunk, snapshot.remote_trunks
     if not snapshot.remote or not tip or tip in remote_trunks:
         return None
-    commits, forks = walk(repo.git, [tip], remote_trunks or snapshot.pushed_tips)
+    commits, graph = split(repo.git, [tip], remote_trunks or snapshot.pushed_tips)
     if not commits:
         return None
-    if remote_trunks and forks.keys().isdisjoint(remote_trunks):
+    parents = {parent for commit in commits.values() for parent in commit.parents}
+    if graph and remote_trunks and parents.isdisjoint(remote_trunks):
         # They have diverged, as they do when the remote takes the same work by a squash.
         prover = Prover()
         prover.start(repo, remote_trunks)

@@ -138,6 +138,21 @@ class TrunkGraph:
         return tuple(bases)
 
 
+def split(
+    git: Git, tips: Iterable[str], trunk: Collection[str]
+) -> tuple[dict[str, Commit], TrunkGraph | None]:
+    """Return the commits that trunk lacks, children first, and trunk since they forked from it."""
+    own, forks = walk(git, tips, trunk)
+    # Git's walk trusts dates. After a wrong one, it takes some of trunk's commits for the tips'.
+    if trunk and any(not commit.parents for commit in own.values()):
+        roots = git.text("rev-list", "--max-parents=0", "--stdin", stdin=lines(*trunk)).split()
+        forks |= {root: own[root] for root in roots if root in own}
+    if not forks:
+        return own, None
+    graph = TrunkGraph(git, trunk, forks.values())
+    return {name: commit for name, commit in own.items() if name not in graph.commits}, graph
+
+
 def _walk_back_to(
     git: Git, tips: Collection[str], forks: Collection[Commit]
 ) -> tuple[dict[str, Commit], dict[str, Commit]]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from landwatch.git.landing.changes import TreeDiffs, file_name
 from landwatch.git.landing.edits import LineEdits
-from landwatch.git.landing.graph import Commit, TrunkGraph, reachable, walk
+from landwatch.git.landing.graph import Commit, TrunkGraph, reachable, split, walk
 from landwatch.git.landing.judge import Judge, Verdict
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
@@ -116,7 +116,7 @@ class Prover:
         verdicts = {tip: Verdict(MISSING) for tip in tips if tip not in present}
         if not present:
             return verdicts
-        own, forks = walk(repo.git, present, self.verdicts.trunk)
+        own, graph = split(repo.git, present, self.verdicts.trunk)
         related = []
         for tip in present:
             commits, rests_on = reachable(own, tip)
@@ -129,19 +129,18 @@ class Prover:
             else:
                 reason = "it shares no history with trunk"
                 verdicts[tip] = _unproved(commits.values(), Fate.UNLANDED, reason)
-        return verdicts | self._judge(repo, related, own, forks)
+        return verdicts | self._judge(repo, related, own, graph)
 
     def _judge(
         self,
         repo: PrivateRepo,
         tips: list[Commit],
         own: dict[str, Commit],
-        forks: dict[str, Commit],
+        graph: TrunkGraph | None,
     ) -> dict[str, Verdict]:
-        if not tips:
+        if not tips or not graph:
             return {}
         try:
-            graph = TrunkGraph(repo.git, self.verdicts.trunk, forks.values())
             return Judge(repo, graph, own, self._diffs, self._edits).judge(tips)
         except GitError:
             if not repo.partial:
@@ -153,7 +152,7 @@ class Prover:
         verdicts: dict[str, Verdict] = {}
         for half in (tips[: len(tips) // 2], tips[len(tips) // 2 :]):
             verdicts |= self._judge(
-                repo, half, *walk(repo.git, (t.id for t in half), self.verdicts.trunk)
+                repo, half, *split(repo.git, (t.id for t in half), self.verdicts.trunk)
             )
         return verdicts
 

@@ -9,10 +9,9 @@ import click
 
 from landwatch import __version__
 from landwatch.cli.options import serve_options
-from landwatch.config.file import is_glob
 from landwatch.config.load import Flags, load_config
 from landwatch.config.secrets import read_secret, read_secret_file
-from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config
+from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config, is_glob
 from landwatch.model.text import printable, to_text
 from landwatch.web.access import TOKEN_VARIABLE, parse_hosts
 from landwatch.web.address import Address, parse_address

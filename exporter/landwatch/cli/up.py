@@ -10,10 +10,9 @@ import click
 from landwatch.cli.backlog import backlog_hints
 from landwatch.cli.options import Decorator, serve_options
 from landwatch.cli.render import checked_external_url
-from landwatch.config.file import is_glob
 from landwatch.config.load import Flags, load_config
 from landwatch.config.secrets import read_secret
-from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config
+from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config, is_glob
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport, Report
 from landwatch.model.text import counted, to_text

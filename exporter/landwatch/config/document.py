@@ -5,12 +5,12 @@ accept a key twice.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import yaml
 
+from landwatch.config.values import known_name
 from landwatch.model.errors import UsageError
 
 MAX_BYTES = 1 << 20
@@ -98,16 +98,6 @@ class Value:
             self.fail("write `key: value` pairs here, with a space after each colon")
         for key, node in self._node.value:
             yield Value(self._source, key, self._key), node
-
-
-def known_name(written: str, known: Collection[str], noun: str) -> str:
-    """Return the known name in any letter case. Raises ValueError that suggests the near miss."""
-    name = written.lower()
-    if name in known:
-        return name
-    near = get_close_matches(name[:100], known, n=1)
-    fix = f"did you mean {near[0]!r}?" if near else f"use one of: {', '.join(known)}"
-    raise ValueError(f"unknown {noun} {written[:100]!r}; {fix}")
 
 
 def read_document(file: Path, read: Callable[[Value], T]) -> T:

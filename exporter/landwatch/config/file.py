@@ -1,17 +1,16 @@
 """The keys of the config file."""
 
-import glob
 import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from landwatch.config import values
 from landwatch.config.document import Value, read_document
-from landwatch.config.settings import Budgets, Config, Job, RepoSettings
+from landwatch.config.settings import Config, Job, RepoSettings, is_glob, layered
 from landwatch.model.catalog import CHECKS
 from landwatch.model.text import without_credentials
 from landwatch.model.times import parse_duration
@@ -92,25 +91,6 @@ TOP_KEYS: dict[str, Reader] = {
     "firstmate": _texts,
     **SHARED_KEYS,
 }
-
-
-def is_glob(path: str) -> bool:
-    """A folder that is really named `app[1]` is not one."""
-    return glob.escape(path) != path and not os.path.lexists(path)
-
-
-def layered(base: RepoSettings, fields: dict[str, Any]) -> RepoSettings:
-    """Lay settings over others: mappings merge, lists add up, and the rest replace."""
-    merged = dict(fields)
-    for name, value in fields.items():
-        below = getattr(base, name)
-        if isinstance(below, Budgets):
-            merged[name] = Budgets(**asdict(below) | value)
-        elif isinstance(below, dict):
-            merged[name] = below | value
-        elif isinstance(below, tuple):
-            merged[name] = below + value
-    return replace(base, **merged)
 
 
 def read_config_file(file: Path, config: Config) -> Config:

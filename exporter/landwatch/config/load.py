@@ -9,10 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from landwatch.config import values
-from landwatch.config.document import known_name
-from landwatch.config.file import layered, read_config_file
 from landwatch.config.folders import default_config_file, default_state_dir
-from landwatch.config.settings import Config
+from landwatch.config.settings import Config, layered
 from landwatch.model.catalog import CHECKS
 from landwatch.model.errors import UsageError
 
@@ -41,10 +39,12 @@ _OVERRIDES: dict[str, Callable[[str], Any]] = {
 def load_config(flags: Flags) -> Config:
     state_dir = Path(flags.state_dir).absolute() if flags.state_dir else default_state_dir()
     config = Config(state_dir=state_dir, only=flags.repos)
-    if chosen := flags.config_file or os.environ.get("LANDWATCH_CONFIG_FILE"):
-        config = read_config_file(Path(os.path.expanduser(chosen)).absolute(), config)
-    elif os.path.lexists(default := default_config_file()):
-        config = read_config_file(default, config)
+    chosen = flags.config_file or os.environ.get("LANDWATCH_CONFIG_FILE")
+    file = Path(os.path.expanduser(chosen)).absolute() if chosen else default_config_file()
+    if chosen or os.path.lexists(file):
+        from landwatch.config.file import read_config_file  # PyYAML is slow to import
+
+        config = read_config_file(file, config)
 
     overrides = _overrides(flags)
     return replace(
@@ -75,7 +75,7 @@ def _limit(written: str) -> tuple[str, float | None]:
     try:
         if not equals:
             raise ValueError("write CHECK=DURATION, such as unmerged_branch=30m")
-        check = known_name(name, CHECKS, "check")
+        check = values.known_name(name, CHECKS, "check")
         return check, values.parse_limit(check, limit)
     except ValueError as error:
         raise UsageError(f"--limit {written}: {error}") from error

@@ -1,9 +1,13 @@
 """Settings once they have been read and checked."""
 
+import glob
+import os
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from landwatch.model.catalog import CHECKS
 from landwatch.model.times import HOUR, MINUTE
@@ -84,3 +88,22 @@ class Config(Struct, frozen=True, kw_only=True):
     firstmate: tuple[Path, ...] = ()
     only: tuple[str, ...] = ()
     """Repositories named on the command line: when there are any, just these are scanned."""
+
+
+def is_glob(path: str) -> bool:
+    """A folder that is really named `app[1]` is not one."""
+    return glob.escape(path) != path and not os.path.lexists(path)
+
+
+def layered(base: RepoSettings, fields: dict[str, Any]) -> RepoSettings:
+    """Lay settings over others: mappings merge, lists add up, and the rest replace."""
+    merged = dict(fields)
+    for name, value in fields.items():
+        below = getattr(base, name)
+        if isinstance(below, Budgets):
+            merged[name] = Budgets(**asdict(below) | value)
+        elif isinstance(below, dict):
+            merged[name] = below | value
+        elif isinstance(below, tuple):
+            merged[name] = below + value
+    return replace(base, **merged)

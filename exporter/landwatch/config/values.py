@@ -1,7 +1,8 @@
 """Single settings, as written in the file, a flag or a variable. Each raises ValueError."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
 from typing import TypeVar
 
 from landwatch.model.times import parse_duration
@@ -60,3 +61,13 @@ def parse_limit(check: str, text: str) -> float | None:
     if check == "overdue_job" and limit is not None:
         raise ValueError("can only be off; each job's `every` and `grace` set its limit")
     return limit
+
+
+def known_name(written: str, known: Collection[str], noun: str) -> str:
+    """Return the known name in any letter case. Raises ValueError that suggests the near miss."""
+    name = written.lower()
+    if name in known:
+        return name
+    near = get_close_matches(name[:100], known, n=1)
+    fix = f"did you mean {near[0]!r}?" if near else f"use one of: {', '.join(known)}"
+    raise ValueError(f"unknown {noun} {written[:100]!r}; {fix}")

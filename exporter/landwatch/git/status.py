@@ -161,7 +161,10 @@ def _digest(files: list[str], states: Iterable[object]) -> str:
 
 def _may_have_filters(source: Source, paths: Collection[str]) -> bool:
     """Saves a process for each of the many worktrees that have no attributes at all."""
-    folders = {os.fspath(parent) for path in paths for parent in Path(path).parents}
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
     files = [f"{source.folder}/{folder}/.gitattributes" for folder in folders]
     files.append(f"{source.common_dir}/info/attributes")
     return "core.attributesfile" in source.config or any(map(os.path.exists, files))

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from functools import lru_cache
 
 _NOT_TEXT = re.compile(r"[\udc80-\udcff]|\\(?=x[0-9a-f]{2})")
 _ESCAPED_BYTE = re.compile(rb"\\x([0-9a-f]{2})")
@@ -35,6 +36,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+@lru_cache(maxsize=16_384)  # Every scan quotes the same names again.
 def shell_word(text: str) -> str:
     """Quote a name so that it is one inert, printable word when pasted into a shell."""
     name = to_os(text)

@@ -8,8 +8,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from landwatch.config.file import is_glob
-from landwatch.config.settings import Config, RepoSettings
+from landwatch.config.settings import Config, RepoSettings, is_glob
 from landwatch.git.location import Location, locate, looks_like_repository
 from landwatch.git.runner import Deadline
 from landwatch.model.errors import LandwatchError

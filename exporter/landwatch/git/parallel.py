@@ -1,4 +1,4 @@
-"""Runs one git command per item, on all cores."""
+"""Runs git commands on all cores."""
 
 import os
 import threading
@@ -56,3 +56,13 @@ def in_background(
         waiting.clear()
         for thread in threads:
             thread.join()
+
+
+def in_shares(
+    work: Callable[[list[Item]], Iterable[Result]], items: list[Item], least: int
+) -> list[Result]:
+    """Split one batch over the cores, unless a share would have fewer than `least` items."""
+    size = max(-(-len(items) // WORKERS), least)
+    shares = [items[start : start + size] for start in range(0, len(items), size)]
+    with in_background(lambda share: list(work(share)), shares) as results:
+        return [result for share in results() for result in share]

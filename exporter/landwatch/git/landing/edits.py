@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from landwatch.git.landing.changes import Change, Changes
+from landwatch.git.parallel import in_shares
 from landwatch.git.private import PrivateRepo
 from landwatch.model.caps import MAX_COMPARED_BYTES
 
@@ -48,7 +49,7 @@ class LineEdits:
         wanted = [pair for pair in pairs if pair not in self._edits]
         sizes = repo.sizes({blob for pair in wanted for blob in pair}, "blob")
         for batch in _batches(wanted, sizes):
-            for pair, edit in _compare(repo, batch):
+            for pair, edit in in_shares(lambda share: _compare(repo, share), batch, least=100):
                 self._edits[pair] = edit
                 self._lines += 50 + (len(edit.signs) if edit else 0)
 

@@ -22,6 +22,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Those of its own commits that rest on trunk."""
     watch: frozenset[str] = frozenset()
     """File names. It stands until trunk touches one of them, or takes one of the roots."""
+    drafted_at: frozenset[int] = frozenset()
+    """Nor may trunk get a commit with one of these author dates, which may be a pick."""
     part: Landing | None = None
     taken: tuple[str, ...] = ()
     """The landing of as much of it as has landed, and the commits that came along with that."""
@@ -105,11 +107,12 @@ class Judge:
             part = self._landed_part(case, in_parts=case in unproved)
             own = branches.commits(case.tip)
             names = {commit.id for commit in own}
-            revised = guard.revised_files(case.whole) if part else ()
+            revised, dates = guard.weak_spots(case.whole) if part else ((), frozenset[int]())
             verdicts[case.tip.id] = Verdict(
                 part if part and case not in rests else self._pending(case, rests[case]),
                 roots=tuple(commit.id for commit in own if names.isdisjoint(commit.parents)),
                 watch=search.miss(revised).watch.union(case.watch if case in rests else ()),
+                drafted_at=dates,
                 part=part,
                 taken=tuple(c.id for c in branches.commits(case.reached)) if case.reached else (),
             )

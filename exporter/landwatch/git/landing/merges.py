@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from landwatch.git.parallel import in_shares
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
 
@@ -39,15 +40,19 @@ def merge_all(repo: PrivateRepo, merges: Iterable[Merge]) -> dict[Merge, Merged]
     for merge in wanted:
         base = _commit(repo, merge.base)
         requests.append(f"{_commit(repo, merge.ours, base)} {_commit(repo, merge.theirs, base)}")
-    options = ("--stdin", "--name-only", "--no-messages")
-    output = repo.git.run("merge-tree", *options, stdin=lines(*requests))
-    results = _RESULT.findall(output.decode(errors="surrogateescape"))
+    results = in_shares(lambda share: _merge(repo, share), requests, least=6)
     if len(results) != len(wanted):
         raise GitError("git merge-tree: its answer was cut short")
     return {
         merge: Merged(clean == "1", tree, frozenset(paths.split("\0")[:-1]))
         for merge, (clean, tree, paths) in zip(wanted, results, strict=True)
     }
+
+
+def _merge(repo: PrivateRepo, requests: list[str]) -> list[tuple[str, str, str]]:
+    options = ("--stdin", "--name-only", "--no-messages")
+    output = repo.git.run("merge-tree", *options, stdin=lines(*requests))
+    return _RESULT.findall(output.decode(errors="surrogateescape"))
 
 
 def common_tree(repo: PrivateRepo, bases: tuple[str, ...]) -> str:

@@ -101,10 +101,13 @@ class Prover:
         except GitError:
             return {}
         names = {to_text(file_name(path)) for pair in pairs for path in self._diffs.paths(pair)}
+        dates = {commit.authored_at for commit in new.values()}
         standing = {
             tip: verdict
             for tip, verdict in known.by_tip.items()
-            if names.isdisjoint(verdict.watch) and new.keys().isdisjoint(verdict.roots)
+            if names.isdisjoint(verdict.watch)
+            and new.keys().isdisjoint(verdict.roots)
+            and dates.isdisjoint(verdict.drafted_at)
         }
         # Once git has pruned a commit that landed, its verdict is all that is left of it.
         landed = {tip for tip in known.by_tip.keys() - standing.keys() if known.by_tip[tip].part}

@@ -49,9 +49,14 @@ class UndoGuard:
     def refuted(self, proofs: dict[Claim, Proof]) -> set[Claim]:
         return self._left_in_proof(proofs) | self._taken_after_proof(proofs)
 
-    def revised_files(self, claim: Claim) -> set[str]:
-        """Only a change of trunk's to one of these can come to refute a proof."""
-        return {path for _, path, _, _ in self._revised(claim)}
+    def weak_spots(self, claim: Claim) -> tuple[set[str], frozenset[int]]:
+        """What a later trunk commit needs to refute a proof: one of these files, or author dates."""
+        revised = list(self._revised(claim))
+        paths = {path for _, path, _, _ in revised} if self._repeats(claim) else set()
+        return paths, frozenset(commit.authored_at for commit, _, _, _ in revised)
+
+    def _repeats(self, claim: Claim) -> bool:
+        return any(c.tree == claim.end.tree for c in self._branches.commits(claim.end)[1:])
 
     def _taken_after_proof(self, proofs: dict[Claim, Proof]) -> set[Claim]:
         """Trunk took commits one by one, and the proof is from before the one that was undone."""
@@ -60,7 +65,7 @@ class UndoGuard:
         for claim, proof in proofs.items():
             # Trunk often comes back to a draft by chance, long after a squash. So the proof must
             # be just as well explained by an earlier commit, or the draft must have been picked.
-            repeats = any(c.tree == claim.end.tree for c in self._branches.commits(claim.end)[1:])
+            repeats = self._repeats(claim)
             for commit, path, change, all_touches in self._revised(claim):
                 touches = [
                     touch

@@ -50,7 +50,7 @@ class UndoGuard:
         return self._left_in_proof(proofs) | self._taken_after_proof(proofs)
 
     def weak_spots(self, claim: Claim) -> tuple[set[str], frozenset[int]]:
-        """What a later trunk commit needs to refute a proof: one of these files, or author dates."""
+        """To refute a proof, a later trunk commit needs one of these files or author dates."""
         revised = list(self._revised(claim))
         paths = {path for _, path, _, _ in revised} if self._repeats(claim) else set()
         return paths, frozenset(commit.authored_at for commit, _, _, _ in revised)

@@ -1,12 +1,11 @@
 """Times things side by side, and prints each figure beside its target."""
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from landwatch.config.load import Flags, load_config
@@ -36,15 +35,15 @@ def side_by_side(rounds: int, *jobs: Callable[[], object]) -> list[float]:
     return [statistics.median(taken) for taken in times]
 
 
-def first_scan(*repos: Path) -> tuple[bytes, float]:
-    """A whole `landwatch scan --json` on an empty state folder: its output, and its peak MB."""
+def first_scan(*repos: Path, launcher: Sequence[str] = ()) -> subprocess.CompletedProcess[bytes]:
+    """A whole `landwatch scan --json` on an empty state folder."""
     with tempfile.TemporaryDirectory() as state:
-        command = [*LANDWATCH, "scan", "--json", "--timeout", "20m", "--state-dir", state, *repos]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 1), output[:500]
-    return output, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        options = ["--json", "--timeout", "20m", "--state-dir", state]
+        done = subprocess.run(
+            [*launcher, *LANDWATCH, "scan", *options, *repos], capture_output=True
+        )
+    assert done.returncode in (0, 1), done.stderr
+    return done
 
 
 def later_scans(repo: Path, state: Path) -> Callable[[], None]:

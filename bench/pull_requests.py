@@ -71,7 +71,7 @@ def measure(mirror: Path, repo: Path) -> tuple[int, int]:
     branches = set(git(repo, "branch", "--format=%(refname:short)").split()) - {"main"}
     landed = {name for name in branches if name.startswith("landed/")}
     started = time.perf_counter()
-    (scanned,) = json.loads(first_scan(repo)[0])["repos"]
+    (scanned,) = json.loads(first_scan(repo).stdout)["repos"]
     seconds = time.perf_counter() - started
     quiet = branches - {finding["subject"] for finding in scanned["findings"]}
     figure = f"{len(quiet & landed)} of {len(landed)} recognised, {len(quiet - landed)} of "

@@ -12,6 +12,13 @@ from fleet import build
 from measuring import first_scan, missed, report
 
 MOST_GROWTH = 12
+# A child's peak starts from its parent's size, so a small process has to stand between.
+PEAK = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(status)
+"""
 
 
 def cost(repos: list[Path]) -> tuple[float, float]:
@@ -19,7 +26,8 @@ def cost(repos: list[Path]) -> tuple[float, float]:
     costs = []
     for _ in range(2):
         started = time.perf_counter()
-        megabytes = first_scan(*repos)[1]
+        peak = int(first_scan(*repos, launcher=[sys.executable, "-c", PEAK]).stderr.split()[-1])
+        megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
         costs.append((time.perf_counter() - started, megabytes))
     return min(costs)
 

@@ -22,7 +22,7 @@ def baseline(name: str, repo: Path) -> None:
 
 
 def first_scans(fleet: Fleet) -> None:
-    (scanned,) = json.loads(first_scan(fleet.repo)[0])["repos"]
+    (scanned,) = json.loads(first_scan(fleet.repo).stdout)["repos"]
     found = {finding["subject"] for finding in scanned["findings"] if finding["late"]}
     report(
         "right answer",

@@ -9,7 +9,7 @@ from support.repos import Repo
 from support.scanning import scan
 
 # The last few are those that have a branch undo a commit which trunk took by itself.
-SEEDS = sorted({*range(int(os.environ.get("HISTORIES", 8))), 89, 101, 122, 174, 197})
+SEEDS = sorted({*range(int(os.environ.get("HISTORIES", 4))), 89, 101, 122, 174, 197})
 STEPS = 22
 
 

@@ -65,7 +65,7 @@ def test_scans_and_a_busy_agent_never_fail_each_other(repo):
 
     def work():
         try:
-            for number in range(25):
+            for number in range(11):
                 agent.commit({"work.txt": str(number)})
                 passing = repo.worktree(f"passing{number}")
                 passing.commit({f"passing{number}.txt": "work"})

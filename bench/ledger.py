@@ -17,14 +17,14 @@ from pathlib import Path
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git.location import locate
-from landwatch.git.runner import Deadline
 from landwatch.git.scratch import ScratchRepo
+from landwatch.git.target import Target
 from landwatch.ledger.append import append_event
 from landwatch.ledger.reader import Ledger
 from landwatch.model.times import DAY
-from landwatch.scanner.target import Target
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
 
 MOST_GROWTH = 12
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from landwatch.config.load import Flags, load_config
-from landwatch.git.runner import Deadline
 from landwatch.scanner.discovery import Discovery
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
 
 LANDWATCH = [sys.executable, "-m", "landwatch"]
 missed: list[str] = []

@@ -6,7 +6,7 @@ import time
 from landwatch.config.folders import default_state_dir
 from landwatch.model.memory import Memory
 from landwatch.model.report import RepoReport, ScanRecord
-from landwatch.store import history
+from landwatch.store import scans as history
 from landwatch.store.observations import Observations
 from landwatch.store.reading import stored_history
 from landwatch.store.store import Store

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from landwatch.stack.programs import prometheus_command
-from landwatch.web.address import Address
+from landwatch.system.http.address import Address
 from support.commands import PROJECT, eventually, free_port
 from support.receivers import Receiver, Slack
 from support.stack import program, shorten

@@ -3,7 +3,7 @@ import time
 
 import yaml
 
-from landwatch.stack.live.services import Alertmanager
+from landwatch.diagnose.live.services import Alertmanager
 from support.commands import eventually
 from support.live import Diagnosis
 from support.stack import Stack, program

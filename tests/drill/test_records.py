@@ -4,8 +4,8 @@ import time
 import pytest
 
 from landwatch.config.settings import Config, RepoSettings
-from landwatch.scanner import drills
-from landwatch.scanner.drills import Drill, drill_repos
+from landwatch.selftest import drills
+from landwatch.selftest.drills import Drill, drill_repos
 
 
 @pytest.fixture

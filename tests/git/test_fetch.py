@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from landwatch.git.fetch import Fetcher, Origin
-from landwatch.git.runner import Deadline
+from landwatch.git.fetch import Fetcher, FetchRequest
+from landwatch.system.deadline import Deadline
 from support.commands import landwatch
 from support.repos import DAY, Repo
 from support.scanning import findings, late, scan, scan_all, write_config
@@ -117,7 +117,7 @@ def test_failing_fetch_is_visible_prompts_nobody_and_stops_no_check(
 
 
 def test_failing_fetch_backs_off(locked_out, tmp_path):
-    fetcher, origin = Fetcher(), Origin(url=f"http://{locked_out}", timeout=60)
+    fetcher, origin = Fetcher(), FetchRequest(url=f"http://{locked_out}", timeout=60)
     assert fetcher.refresh(tmp_path / "view", origin, Deadline(120)).status.error
     asked = AsksForPassword.requests
     assert fetcher.refresh(tmp_path / "view", origin, Deadline(120)).status.error

@@ -67,7 +67,7 @@ def test_ignore_paths_covers_untracked_and_tracked_files(repo, agent, tmp_path):
     assert findings(repo, config_file=config)["dirty_worktree:agent"].detail == "1 uncommitted file"
 
 
-def test_main_checkout_gets_a_day_and_nested_worktrees_are_not_its_dirt(repo):
+def test_main_checkout_gets_a_day_and_nested_worktrees_are_not_its_edits(repo):
     repo.git("worktree", "add", "--detach", ".claude/worktrees/a")
     repo.idle(2 * DAY)
     assert late(repo) == []

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from landwatch.web import metrics, task_metrics
+from landwatch.metrics import findings as metrics
+from landwatch.metrics import tasks as task_metrics
 from support.commands import PROJECT
 
 DASHBOARD = json.loads((PROJECT / "grafana/dashboards/landwatch.json").read_text())

@@ -7,7 +7,7 @@ import pytest
 
 from landwatch.config.load import Flags, load_config
 from landwatch.scanner.once import scan_once
-from landwatch.scanner.selftest.run import run_self_test
+from landwatch.selftest.run import run_self_test
 from support.harnesses import FirstMateHome, set_age
 from support.repos import DAY, HOUR, Repo
 

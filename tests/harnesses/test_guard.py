@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from landwatch.agents.guard import reason_to_block
 from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags, load_config
 from landwatch.harnesses.error_log import recent_errors
 from landwatch.harnesses.subagents import record
-from landwatch.scanner.guard import reason_to_block
 from landwatch.scanner.once import scan_once
 from landwatch.store.reading import stored_history
 from support.commands import eventually

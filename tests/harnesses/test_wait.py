@@ -6,12 +6,12 @@ import time
 import pytest
 from click.testing import CliRunner
 
+from landwatch.agents import wakes
 from landwatch.cli import wait as wait_command
 from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags, load_config
 from landwatch.ledger.closures import record_closure, record_undo
 from landwatch.model.errors import LandwatchError, UsageError
-from landwatch.scanner import wakes
 from landwatch.scanner.once import scan_once
 from support.commands import running
 from support.repos import DAY

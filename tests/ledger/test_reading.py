@@ -14,7 +14,7 @@ from landwatch.ledger.append import append_event
 from landwatch.ledger.closures import record_closure, record_undo
 from landwatch.ledger.events import TASK_TYPES, Event
 from landwatch.ledger.reader import Ledger
-from landwatch.model.declared import Attempt, Origin, Task
+from landwatch.model.declared import Attempt, Task, TaskStart
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import Closure
 from support.commands import PROJECT
@@ -42,7 +42,7 @@ def test_the_sample_of_version_1_opens_whole():
     assert ledger.skipped_lines == 0
     assert ledger.tasks["login"] == Task(
         id="login",
-        origin=Origin(start, "0" * 40, ("a" * 40,)),
+        origin=TaskStart(start, "0" * 40, ("a" * 40,)),
         attempts=(Attempt(start, 1000, 0.25, "test_login"), Attempt(start + 180, 2000)),
         claim="done",
         claimed_at=start + 240,

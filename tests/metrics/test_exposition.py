@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, generate_latest
 
 from landwatch import __version__
+from landwatch.metrics import findings as metrics
+from landwatch.metrics import tasks as task_metrics
+from landwatch.metrics.families import PREFIX
 from landwatch.model.declared import DeclaredSummary, JobStatus, Run
 from landwatch.model.report import (
     FetchStatus,
@@ -18,9 +21,7 @@ from landwatch.model.report import (
     SelfTest,
     WorktreeUsage,
 )
-from landwatch.web import metrics, task_metrics
-from landwatch.web.families import PREFIX
-from landwatch.web.shipped import shipped
+from landwatch.system.shipped import shipped
 from support.stack import program
 
 GOLDEN = Path(__file__).with_name("exposition.txt")

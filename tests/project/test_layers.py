@@ -11,12 +11,13 @@ LAYERS = re.findall(r"^\| `(\w+)` \|", (PROJECT / "docs/architecture.md").read_t
 
 
 def test_every_part_is_listed():
-    assert set(LAYERS) == {each.parent.name for each in PACKAGE.glob("*/__init__.py")}
+    packages = {each.parent.name for each in PACKAGE.glob("*/__init__.py")}
+    assert set(LAYERS) == packages | {each.stem for each in PACKAGE.glob("[a-z]*.py")}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports(layer):
     allowed = {layer, *LAYERS[: 2 if layer == "checks" else LAYERS.index(layer)]}
-    for module in (PACKAGE / layer).rglob("*.py"):
+    for module in [*(PACKAGE / layer).rglob("*.py"), *PACKAGE.glob(f"{layer}.py")]:
         used = re.findall(r"^\s*(?:from|import) landwatch\.(\w+)", module.read_text(), re.MULTILINE)
         assert set(used) <= allowed, module

@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from landwatch.stack.relay.destinations import Command, DeliveryError
-from landwatch.stack.relay.message import Notification
+from landwatch.relay.destinations import Command, DeliveryError
+from landwatch.relay.message import Notification
 from support.relay import alert, notification, relay_with
 
 

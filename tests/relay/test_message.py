@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from landwatch.stack.relay.message import Notification, compose
-from landwatch.stack.relay.pacing import Pacer
+from landwatch.relay.message import Notification, compose
+from landwatch.relay.pacing import Pacer
 from support.relay import alert, notification
 
 

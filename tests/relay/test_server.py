@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from landwatch.model.errors import UsageError
-from landwatch.stack.relay.destinations import load_destinations
+from landwatch.relay.destinations import load_destinations
 from support.bots import WeComBot, variables
 from support.commands import running
 from support.relay import TOKEN, Relay, relay_with

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from landwatch import service as monitor_module
 from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags
-from landwatch.scanner import monitor as monitor_module
-from landwatch.scanner.monitor import Monitor
-from landwatch.scanner.repository import RepoScanner
+from landwatch.scanner.scan import RepoScanner
+from landwatch.service import Monitor
 from landwatch.store.reading import stored_history
 from support.commands import eventually
 from support.repos import DAY, Repo

@@ -3,10 +3,10 @@
 import pytest
 
 from landwatch.checks import evaluate
-from landwatch.checks.former import check_former
+from landwatch.checks.lost_work import check_lost_work
 from landwatch.git.landing.search import ProofSearch
 from landwatch.model.catalog import CHECKS
-from landwatch.scanner.selftest.run import run_self_test
+from landwatch.selftest.run import run_self_test
 from support.commands import eventually
 from support.scanning import git_wrapper, monitoring
 
@@ -31,7 +31,7 @@ def test_it_runs_at_start_passes_and_cleans_up_whatever_the_users_git_config(rep
 
 def test_a_broken_check_trips_it(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        evaluate, "GIT_CHECKS", [c for c in evaluate.GIT_CHECKS if c is not check_former]
+        evaluate, "GIT_CHECKS", [c for c in evaluate.GIT_CHECKS if c is not check_lost_work]
     )
     assert failing(run_self_test(tmp_path)) == ["lost_work"]
 

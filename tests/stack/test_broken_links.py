@@ -7,7 +7,7 @@ import time
 import pytest
 import yaml
 
-from landwatch.stack.client import request
+from landwatch.system.http.client import request
 from support.commands import eventually
 from support.repos import DAY, Repo
 from support.scanning import git_wrapper

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from landwatch.stack.client import request
+from landwatch.system.http.client import request
 from support.commands import eventually, landwatch
 from support.repos import HOUR, Repo
 from support.scanning import git_wrapper

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from landwatch.cli.render import command
 from landwatch.model.errors import LandwatchError, UsageError
-from landwatch.web.shipped import shipped
+from landwatch.system.shipped import shipped
 from support.receivers import ROUTING_KEY
 from support.stack import program
 

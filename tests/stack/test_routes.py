@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import yaml
 
-from landwatch.web.shipped import shipped
+from landwatch.system.shipped import shipped
 from support.stack import program
 
 FRAGMENT = yaml.safe_load(shipped("alertmanager/route.yml").read_text())

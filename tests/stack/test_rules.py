@@ -11,7 +11,7 @@ from landwatch.cli.main import landwatch
 from landwatch.config.settings import RepoSettings
 from landwatch.model.catalog import CHECKS
 from landwatch.stack.render import RULES
-from landwatch.web.shipped import shipped
+from landwatch.system.shipped import shipped
 
 (GROUP,) = yaml.safe_load(shipped(RULES).read_text())["groups"]
 ALERTS = {rule["alert"]: rule for rule in GROUP["rules"] if "alert" in rule}

@@ -7,8 +7,8 @@ from http.client import HTTPConnection
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from landwatch.stack.relay.app import relay_server
-from landwatch.web.address import Address
+from landwatch.relay.app import relay_server
+from landwatch.system.http.address import Address
 
 TOKEN = "hush-token-0123456789"
 

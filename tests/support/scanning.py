@@ -5,8 +5,8 @@ import shutil
 from contextlib import contextmanager
 
 from landwatch.config.load import Flags, load_config
-from landwatch.scanner.monitor import Monitor
 from landwatch.scanner.once import scan_once
+from landwatch.service import Monitor
 from support.commands import eventually
 
 

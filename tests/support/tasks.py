@@ -9,12 +9,12 @@ from landwatch.cli.main import landwatch
 from landwatch.config.settings import RepoSettings
 from landwatch.git.location import locate
 from landwatch.git.observer import Folders
-from landwatch.git.runner import Deadline
+from landwatch.git.target import Target
 from landwatch.ledger.append import append_event
 from landwatch.ledger.closures import record_closure
 from landwatch.model.memory import Memory
-from landwatch.scanner.repository import RepoScanner
-from landwatch.scanner.target import Target
+from landwatch.scanner.scan import RepoScanner
+from landwatch.system.deadline import Deadline
 
 
 class Board:

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 from landwatch.model.catalog import CHECKS
 from landwatch.model.report import Finding, RepoReport, Report, ScanRecord
-from landwatch.web.address import Address
+from landwatch.system.http.address import Address
+from landwatch.system.http.server import Server
 from landwatch.web.app import ExporterApp
-from landwatch.web.server import Server
 from support.commands import LANDWATCH, eventually
 
 NOW = 1_800_000_000

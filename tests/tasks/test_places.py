@@ -3,7 +3,7 @@
 import gc
 import os
 
-from landwatch.scanner.repository import RepoScanner
+from landwatch.scanner.scan import RepoScanner
 from support.repos import DAY, HOUR, Repo
 from support.tasks import Board
 
@@ -234,7 +234,7 @@ def test_the_branch_named_at_done_beats_the_worktree_it_began_in(board, repo):
 
 
 def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board, repo, monkeypatch):
-    monkeypatch.setattr("landwatch.scanner.declared_tasks.RETIRED_AT_ONCE", 1)
+    monkeypatch.setattr("landwatch.tasks.selection.RETIRED_AT_ONCE", 1)
     board.task("start", "t", "--branch", "work", "--max-attempts", "1")
     repo.branch("work")
     board.task("done", "t")
@@ -251,7 +251,7 @@ def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board,
 
 
 def test_a_scan_of_many_tasks_leaves_the_garbage_collector_running(board, monkeypatch):
-    monkeypatch.setattr("landwatch.scanner.declared._MANY_TASKS", 0)
+    monkeypatch.setattr("landwatch.tasks.source._MANY_TASKS", 0)
     board.task("start", "t")
 
     assert (board.state(), gc.isenabled()) == ("running", True)

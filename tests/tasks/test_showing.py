@@ -7,11 +7,11 @@ from click.testing import CliRunner
 from prometheus_client import generate_latest
 
 from landwatch.cli.main import landwatch
+from landwatch.metrics.tasks import GAUGES, TaskCollector
 from landwatch.model.errors import UsageError
 from landwatch.model.report import Report
-from landwatch.scanner.selftest.run import run_self_test
-from landwatch.scanner.selftest.scratch import Scratch
-from landwatch.web.task_metrics import GAUGES, TaskCollector
+from landwatch.selftest.run import run_self_test
+from landwatch.selftest.scratch import Scratch
 from support.repos import DAY
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from landwatch.model.catalog import CHECKS
 from landwatch.model.errors import UsageError
-from landwatch.web.access import parse_hosts
+from landwatch.system.http.access import parse_hosts
 from support.web import Scanner, finding, get, hosting, scanned
 
 TOKEN = "s3cret-tökén"

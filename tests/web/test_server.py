@@ -6,8 +6,8 @@ from http.client import HTTPConnection
 import pytest
 
 from landwatch.model.errors import LandwatchError, UsageError
-from landwatch.web.address import Address, parse_address
-from landwatch.web.server import MAX_CONNECTIONS, Server
+from landwatch.system.http.address import Address, parse_address
+from landwatch.system.http.server import MAX_CONNECTIONS, Server
 
 LARGE = b"x" * (6 << 20)
 RELEASED = threading.Event()

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from itertools import product
 
+from landwatch.model.catalog import checks_about
 from landwatch.model.report import ClosedFinding, Closure, Finding
 
 # The same work moves between these as it is pushed or deleted, and its closure goes with it.
-_COMMITS = ("unmerged_branch", "awaiting_merge", "detached_commits", "lost_work")
+_COMMITS = checks_about("commits")
 _ALSO_COVERS = {
     **dict.fromkeys(_COMMITS, (*_COMMITS, "long_running_work", "broken_worktree")),
     "long_running_work": (*_COMMITS, "dirty_worktree"),

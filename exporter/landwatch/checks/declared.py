@@ -7,8 +7,8 @@ from msgspec import Struct
 from landwatch.checks.context import Context
 from landwatch.checks.jobs import check_job
 from landwatch.checks.supervisor import check_supervisors
-from landwatch.checks.task_summary import summarize
-from landwatch.checks.tasks import Closed, check_task
+from landwatch.checks.tasks.summary import summarize
+from landwatch.checks.tasks.task import Closed, check_task
 from landwatch.checks.work import describe, own_commits
 from landwatch.model.declared import DeclaredFacts, DeclaredSummary, JobMemory, TaskMemory
 from landwatch.model.report import Finding
@@ -28,13 +28,13 @@ class DeclaredResult(Struct, frozen=True):
 def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
     worktrees = {worktree.path: worktree for worktree in context.facts.worktrees}
     closed = Closed(declared.closed)
-    verdicts = [
+    results = [
         check_task(context, facts, worktrees.get(facts.worktree or ""), closed)
         for facts in declared.tasks
     ]
     jobs = [check_job(context, job) for job in declared.jobs]
     findings = [
-        *(finding for verdict in verdicts for finding in verdict.findings),
+        *(finding for result in results for finding in result.findings),
         *_unclaimed_work(context, declared),
         *(finding for job in jobs for finding in job.findings),
         *check_supervisors(context, declared.supervisors),
@@ -42,11 +42,11 @@ def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
     paused = (facts for facts in declared.tasks if facts.task.claim == "paused")
     excused = (place for facts in paused for place in (facts.branch, facts.worktree) if place)
     memory = context.memory
-    seen = {verdict.task.id: verdict.memory for verdict in verdicts}
+    seen = {result.task.id: result.memory for result in results}
     retiring = {name: memory.tasks[name] for name in declared.retiring}
     return DeclaredResult(
         findings=findings,
-        summary=summarize(context, verdicts, declared.settled, [job.status for job in jobs]),
+        summary=summarize(context, results, declared.settled, [job.status for job in jobs]),
         tasks=_updated(memory.tasks, seen, declared.forgotten | declared.retiring),
         retired_tasks=_updated(memory.retired_tasks, retiring, declared.forgotten),
         jobs={job.status.name: job.memory for job in jobs},
@@ -77,9 +77,9 @@ def _unclaimed_work(context: Context, declared: DeclaredFacts) -> Iterator[Findi
         if tip and tip.landing.pending:
             landing = tip.landing
             parts.append((landing.first_at, describe(context, landing), landing.fingerprint))
-        if dirt := worktree.dirt:
+        if edits := worktree.edits:
             parts.append(
-                (dirt.oldest_at, counted(dirt.files, "uncommitted file"), dirt.fingerprint)
+                (edits.oldest_at, counted(edits.files, "uncommitted file"), edits.fingerprint)
             )
         if parts:
             starts, details, fingerprints = zip(*parts, strict=True)

@@ -7,10 +7,11 @@ from msgspec import Struct
 from landwatch.checks.closures import apply_closures
 from landwatch.checks.context import Context
 from landwatch.checks.declared import check_declared
-from landwatch.checks.former import check_former, follow
+from landwatch.checks.lost_work import check_lost_work, follow
 from landwatch.checks.repository import check_repository
 from landwatch.checks.work import check_work
 from landwatch.checks.worktrees import check_worktrees, remember_worktrees
+from landwatch.model.catalog import CHECKS, checks_about
 from landwatch.model.declared import DeclaredFacts, DeclaredSummary
 from landwatch.model.memory import Memory
 from landwatch.model.report import ClosedFinding, Closure, Finding
@@ -19,10 +20,10 @@ from landwatch.model.times import MINUTE
 GIT_CHECKS: list[Callable[[Context], Iterable[Finding]]] = [
     check_work,
     check_worktrees,
-    check_former,
+    check_lost_work,
     check_repository,
 ]
-_TASK_CHECKS = ("unlanded_task", "silent_task", "blocked_task", "runaway_task")
+_TASK_CHECKS = checks_about("task")
 _CLOSE_BEHIND = 5 * MINUTE
 
 
@@ -85,7 +86,7 @@ def _once_per_piece_of_work(
     def is_covered(finding: Finding) -> bool:
         places = (finding.branch, finding.worktree)
         due = min((task_due[place] for place in places if place in task_due), default=None)
-        if finding.check in (*_TASK_CHECKS, "lost_work"):
+        if finding.check in _TASK_CHECKS or CHECKS[finding.check].always_shown:
             return False
         if due is None or not excused.isdisjoint(places):
             return not excused.isdisjoint(places)

@@ -13,13 +13,13 @@ from landwatch.model.times import format_duration
 DEGRADED_IN_A_ROW = 3
 
 
-class JobVerdict(Struct, frozen=True):
+class JobResult(Struct, frozen=True):
     status: JobStatus
     memory: JobMemory
     findings: list[Finding]
 
 
-def check_job(context: Context, facts: JobFacts) -> JobVerdict:
+def check_job(context: Context, facts: JobFacts) -> JobResult:
     name, runs = facts.name, facts.runs
     job = context.settings.jobs.get(name)
     succeeded_at, success = _success(context, facts, job)
@@ -55,7 +55,7 @@ def check_job(context: Context, facts: JobFacts) -> JobVerdict:
     status = JobStatus(
         name=name, succeeded_at=succeeded_at, latest=runs.latest, running=bool(runs.running)
     )
-    return JobVerdict(status, memory, findings)
+    return JobResult(status, memory, findings)
 
 
 def _success(context: Context, facts: JobFacts, job: Job | None) -> tuple[float | None, str]:

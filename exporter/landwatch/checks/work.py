@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from landwatch.checks.context import Context
-from landwatch.model.facts import Dirt, Fate, Holder, Landing, Tip, Worktree
+from landwatch.model.facts import Edits, Fate, Holder, Landing, Tip, Worktree
 from landwatch.model.report import Finding
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration
@@ -31,10 +31,10 @@ def own_commits(worktree: Worktree) -> Tip | None:
     return tip if tip.holder == Holder.NOTHING or worktree.has_committed else None
 
 
-def dirt_of(context: Context, worktree: Worktree) -> Dirt | None:
+def edits_of(context: Context, worktree: Worktree) -> Edits | None:
     """A worktree that cannot be read keeps its last changes: not looking resolves nothing."""
     seen = context.memory.worktrees.get(worktree.path)
-    return seen.dirt if worktree.broken and seen else worktree.dirt
+    return seen.edits if worktree.broken and seen else worktree.edits
 
 
 def changed_at(context: Context, subject: str, tip: Tip) -> float:
@@ -69,15 +69,15 @@ def view_of_remote(context: Context) -> list[str]:
 def _piece_of_work(
     context: Context, branch: str | None, tip: Tip | None, worktrees: list[Worktree]
 ) -> Iterator[Finding]:
-    dirty = [(each, dirt) for each in worktrees if (dirt := dirt_of(context, each))]
-    findings = [_uncommitted(context, worktree, dirt, branch) for worktree, dirt in dirty]
+    dirty = [(each, edits) for each in worktrees if (edits := edits_of(context, each))]
+    findings = [_uncommitted(context, worktree, edits, branch) for worktree, edits in dirty]
     home = worktrees[0].path if worktrees else None
     subject = branch or worktrees[0].path
     # A file that is edited again and again shows only its last edit, so the first is remembered.
     # People keep the main checkout dirty for days, which is no agent going in circles.
     starts = [
-        context.clock(f"first edit {worktree.path}", worktree.head or "", dirt.oldest_at)
-        for worktree, dirt in dirty
+        context.clock(f"first edit {worktree.path}", worktree.head or "", edits.oldest_at)
+        for worktree, edits in dirty
         if not worktree.is_main
     ]
     if tip:
@@ -101,21 +101,21 @@ def _piece_of_work(
         yield from _long_running(context, subject, min(starts), findings)
 
 
-def _uncommitted(context: Context, worktree: Worktree, dirt: Dirt, branch: str | None) -> Finding:
-    detail = counted(dirt.files, "uncommitted file")
-    if dirt.capped:
+def _uncommitted(context: Context, worktree: Worktree, edits: Edits, branch: str | None) -> Finding:
+    detail = counted(edits.files, "uncommitted file")
+    if edits.capped:
         detail = f"over {detail}"
-    if dirt.filtered:
-        detail += f"; {dirt.filtered} may only look changed, since clean filters are not run"
+    if edits.filtered:
+        detail += f"; {edits.filtered} may only look changed, since clean filters are not run"
     if worktree.broken:
         detail += ", when it could last be read"
     return context.finding(
         "dirty_checkout" if worktree.is_main else "dirty_worktree",
         worktree.path,
-        since=context.clock(f"edit {worktree.path}", dirt.version, dirt.newest_at),
+        since=context.clock(f"edit {worktree.path}", edits.version, edits.newest_at),
         detail=detail,
         command="" if worktree.broken else context.git("status", at=worktree.path),
-        fingerprint=dirt.fingerprint,
+        fingerprint=edits.fingerprint,
         branch=branch,
         worktree=worktree.path,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from landwatch.checks.context import Context
-from landwatch.checks.work import dirt_of
+from landwatch.checks.work import edits_of
 from landwatch.model.facts import Operation, Worktree
 from landwatch.model.memory import SeenWorktree
 from landwatch.model.report import Finding
@@ -32,7 +32,7 @@ def remember_worktrees(context: Context) -> dict[str, SeenWorktree]:
     return {
         worktree.path: seen
         if worktree.broken and (seen := context.memory.worktrees.get(worktree.path))
-        else SeenWorktree(worktree.branch, _worked_in(context, worktree), worktree.dirt)
+        else SeenWorktree(worktree.branch, _worked_in(context, worktree), worktree.edits)
         for worktree in context.facts.worktrees
     }
 
@@ -42,7 +42,7 @@ def _worked_in(context: Context, worktree: Worktree) -> bool:
     tip = context.facts.branches.get(worktree.branch or "")
     return bool(
         worktree.is_main
-        or worktree.dirt
+        or worktree.edits
         or worktree.has_committed
         or (tip and tip.landing.pending)
         or any(f"n {worktree.branch}: " in stash.message for stash in context.facts.stashes)
@@ -51,7 +51,7 @@ def _worked_in(context: Context, worktree: Worktree) -> bool:
 
 
 def _broken(context: Context, worktree: Worktree) -> Finding:
-    dirt = dirt_of(context, worktree)
+    edits = edits_of(context, worktree)
     tip = worktree.detached or context.facts.branches.get(worktree.branch or "")
     commits = tip.landing.fingerprint if tip else ""
     return context.finding(
@@ -60,7 +60,7 @@ def _broken(context: Context, worktree: Worktree) -> Finding:
         since=context.clock(f"broken {worktree.path}", ""),
         detail=worktree.broken or "",
         # What it held, so that it stays quiet if that was closed.
-        fingerprint=dirt.fingerprint if dirt else commits or worktree.branch or "",
+        fingerprint=edits.fingerprint if edits else commits or worktree.branch or "",
         branch=worktree.branch if worktree.branch in context.facts.branches else None,
         worktree=worktree.path,
     )

@@ -17,6 +17,7 @@ from landwatch.cli.subjects import matching, near_miss, spellings
 from landwatch.config.load import Flags, load_config
 from landwatch.config.settings import Config
 from landwatch.git.location import looks_like_repository
+from landwatch.git.target import Target
 from landwatch.ledger.closures import record_closure, record_undo
 from landwatch.ledger.reader import Ledger
 from landwatch.model.catalog import CHECKS
@@ -26,7 +27,6 @@ from landwatch.model.text import counted, to_os, to_text
 from landwatch.model.times import format_duration, format_time
 from landwatch.scanner.discovery import find_target
 from landwatch.scanner.look import look_at
-from landwatch.scanner.target import Target
 from landwatch.store.store import Store
 from landwatch.store.workspace import Workspace
 
@@ -137,14 +137,12 @@ def _to_close(
     if older_than is not None:
         chosen = [each for each in chosen if is_backlog(each, older_than, time.time())]
     # A task stands in for its branch and worktree, which would alert in its place.
-    tasks = [] if checks else [each for each in chosen if each.check.endswith("_task")]
+    tasks = [] if checks else [each for each in chosen if each.about == "task"]
     places = {place for task in tasks for place in (task.branch, task.worktree) if place}
     chosen += (
         each
         for each in everything
-        if each not in chosen
-        and not each.check.endswith("_task")
-        and places & {each.branch, each.worktree}
+        if each not in chosen and each.about != "task" and places & {each.branch, each.worktree}
     )
     return chosen
 

@@ -9,8 +9,8 @@ from landwatch.cli.columns import say
 from landwatch.cli.live_options import stack_options
 from landwatch.cli.options import scan_options
 from landwatch.config.load import Flags
+from landwatch.diagnose.doctor.results import Result
 from landwatch.model.text import counted, printable
-from landwatch.stack.doctor.results import Result
 
 _COLOURS = {"warning": "yellow", "failed": "red"}
 
@@ -34,7 +34,7 @@ def command(flags: Flags, as_json: bool, **urls: str | None) -> None:
     It changes nothing and sends no message. With no REPOS, it checks those in the config, else
     those that the exporter watches, else the current one.
     """
-    from landwatch.stack.doctor.examine import examine
+    from landwatch.diagnose.doctor.examine import examine
 
     results = []
     for result in examine(flags, urls):

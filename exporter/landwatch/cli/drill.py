@@ -38,8 +38,8 @@ def command(flags: Flags, stall: bool, step_timeout: float | None, **urls: str |
     This pages whoever is on call, and then resolves the page. It takes up to about five minutes,
     in a scratch repository. Run it as the exporter's user, with the exporter's state folder.
     """
-    from landwatch.stack.drill import DrillRun
-    from landwatch.stack.live.locate import find_stack
+    from landwatch.diagnose.drill import DrillRun
+    from landwatch.diagnose.live.locate import find_stack
 
     config, started = load_config(flags), time.monotonic()
 

@@ -76,7 +76,7 @@ def _tips(view: GitView) -> dict[str, str]:
     facts = view.facts
     return {
         **view.snapshot.pushed,
-        **{former.subject: former.tip.commit for former in facts.former},
+        **{deleted.subject: deleted.tip.commit for deleted in facts.deleted},
         **{each.path: each.head for each in facts.worktrees if each.head},
         **view.snapshot.branches,
         **dict.fromkeys([facts.trunk] * bool(facts.trunk_tips), next(iter(facts.trunk_tips), "")),

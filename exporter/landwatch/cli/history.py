@@ -11,7 +11,7 @@ import msgspec
 from landwatch.cli.columns import aligned, say
 from landwatch.cli.options import Duration, repos_options
 from landwatch.config.load import Flags, load_config
-from landwatch.model.history import Gap, gaps
+from landwatch.model.gaps import Gap, gaps
 from landwatch.model.report import ScanRecord
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration, format_time

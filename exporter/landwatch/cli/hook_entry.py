@@ -35,7 +35,7 @@ def run_hook(arguments: list[str]) -> None:
 def _guard(payload: Payload) -> None:
     import logging
 
-    from landwatch.scanner.guard import reason_to_block
+    from landwatch.agents.guard import reason_to_block
 
     logging.disable()
     if reason := reason_to_block(payload):

@@ -4,8 +4,8 @@ import logging
 
 import click
 
-from landwatch.stack.relay.settings import DEFAULT_RELAY_ADDRESS
-from landwatch.web.address import parse_address
+from landwatch.relay.settings import DEFAULT_RELAY_ADDRESS
+from landwatch.system.http.address import parse_address
 
 
 @click.command(
@@ -38,7 +38,7 @@ def command(listen_address: str) -> None:
       webhook   LANDWATCH_WEBHOOK_URL, and LANDWATCH_WEBHOOK_SECRET to sign
       command   LANDWATCH_NOTIFY_COMMAND, which gets the message on stdin
     """
-    from landwatch.stack.relay.app import relay_server
+    from landwatch.relay.app import relay_server
 
     logging.getLogger("landwatch").setLevel(logging.INFO)
     server = relay_server(parse_address(listen_address))

@@ -9,10 +9,10 @@ from landwatch.config.secrets import read_secret
 from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS
 from landwatch.model.errors import UsageError
 from landwatch.model.text import printable, to_text
+from landwatch.relay.settings import DEFAULT_RELAY_ADDRESS
 from landwatch.stack.programs import DEFAULT_ALERTMANAGER_ADDRESS, DEFAULT_PROMETHEUS_ADDRESS
-from landwatch.stack.relay.settings import DEFAULT_RELAY_ADDRESS
-from landwatch.web.access import TOKEN_VARIABLE
-from landwatch.web.address import Address, parse_address
+from landwatch.system.http.access import TOKEN_VARIABLE
+from landwatch.system.http.address import Address, parse_address
 
 
 @click.command(

@@ -8,7 +8,7 @@ from landwatch.cli.columns import say
 from landwatch.cli.declaring import ledger_dir, name_argument
 from landwatch.cli.options import Duration, directory_options
 from landwatch.config.load import Flags
-from landwatch.ledger.job_runs import PERIODS, RunRequest, run_job
+from landwatch.jobs.runs import PERIODS, RunRequest, run_job
 
 
 @click.command(

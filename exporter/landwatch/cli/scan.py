@@ -86,8 +86,8 @@ def command(
 def _write_textfile(path: str, report: Report) -> None:
     from prometheus_client import CollectorRegistry, write_to_textfile
 
-    from landwatch.web.metrics import ReportCollector
-    from landwatch.web.task_metrics import TaskCollector
+    from landwatch.metrics.findings import ReportCollector
+    from landwatch.metrics.tasks import TaskCollector
 
     registry = CollectorRegistry()
     registry.register(ReportCollector(lambda: report))

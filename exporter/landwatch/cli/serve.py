@@ -13,8 +13,8 @@ from landwatch.config.load import Flags, load_config
 from landwatch.config.secrets import read_secret, read_secret_file
 from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config, is_glob
 from landwatch.model.text import printable, to_text
-from landwatch.web.access import TOKEN_VARIABLE, parse_hosts
-from landwatch.web.address import Address, parse_address
+from landwatch.system.http.access import TOKEN_VARIABLE, parse_hosts
+from landwatch.system.http.address import Address, parse_address
 
 log = logging.getLogger(__name__)
 
@@ -94,9 +94,9 @@ def _say_valid(config: Config) -> None:
 
 
 def _serve(flags: Flags, address: Address, token: str | None, hosts: frozenset[str]) -> None:
-    from landwatch.scanner.monitor import Monitor
+    from landwatch.service import Monitor
+    from landwatch.system.http.server import Server
     from landwatch.web.app import ExporterApp
-    from landwatch.web.server import Server
 
     # Until there is a config to reload, SIGHUP would end the process.
     signal.signal(signal.SIGHUP, lambda _number, _frame: None)

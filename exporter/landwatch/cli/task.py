@@ -17,7 +17,7 @@ from landwatch.ledger.tasks import MAX_NOTE_LENGTH
 from landwatch.model.text import to_text
 
 if TYPE_CHECKING:
-    from landwatch.scanner.declared_reports import TaskReporter
+    from landwatch.tasks.recording import TaskReporter
 
 
 def _count(text: str) -> int:
@@ -132,8 +132,8 @@ def list_tasks(flags: Flags, as_json: bool) -> None:
 
 
 def _reporter(flags: Flags) -> "TaskReporter":
-    from landwatch.scanner.declared_reports import TaskReporter
     from landwatch.scanner.discovery import find_target
+    from landwatch.tasks.recording import TaskReporter
 
     target = find_target(load_config(flags))
     here = flags.repos[0] if os.path.isdir(flags.repos[0]) else target.path

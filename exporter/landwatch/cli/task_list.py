@@ -21,7 +21,7 @@ def show_tasks(config: Config, *, as_json: bool) -> None:
         now = time.time()
     findings: dict[str, list[Finding]] = {}
     for finding in report.findings:
-        if finding.check.endswith("_task"):
+        if finding.about == "task":
             findings.setdefault(finding.subject, []).append(finding)
     tasks = [(task, findings.get(task.id, [])) for task in report.declared.tasks]
     if as_json:

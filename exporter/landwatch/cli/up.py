@@ -16,10 +16,10 @@ from landwatch.config.settings import DEFAULT_LISTEN_ADDRESS, Config, is_glob
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport, Report
 from landwatch.model.text import counted, to_text
+from landwatch.relay.settings import DEFAULT_RELAY_ADDRESS
 from landwatch.stack.programs import DEFAULT_ALERTMANAGER_ADDRESS, DEFAULT_PROMETHEUS_ADDRESS
-from landwatch.stack.relay.settings import DEFAULT_RELAY_ADDRESS
-from landwatch.web.access import TOKEN_VARIABLE
-from landwatch.web.address import Address, listen, parse_address
+from landwatch.system.http.access import TOKEN_VARIABLE
+from landwatch.system.http.address import Address, listen, parse_address
 
 _DEFAULTS = {
     "web": DEFAULT_LISTEN_ADDRESS,

@@ -7,11 +7,11 @@ import time
 import click
 import msgspec
 
+from landwatch.agents.wakes import Wake, wait_for_wakes
 from landwatch.cli.options import Duration, repos_options
 from landwatch.config.load import Flags, load_config
 from landwatch.model.text import counted, printable, shell_command, to_text
 from landwatch.model.times import format_duration, format_time
-from landwatch.scanner.wakes import Wake, wait_for_wakes
 from landwatch.store.consumers import Consumer
 
 TIMED_OUT = 124

@@ -1,22 +1,22 @@
 """A private, fresh view of a remote's branches. The watched repository is never written."""
 
-import fcntl
 import os
 import re
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
-from landwatch.git.private import alternates, keep_file, lay_out, read_file
-from landwatch.git.runner import Deadline, Git, GitError, OutOfTimeError
-from landwatch.git.worktrees import modified_at
+from landwatch.git.private import alternates, lay_out
+from landwatch.git.runner import Git, GitError
 from landwatch.model.report import FetchStatus
 from landwatch.model.text import to_text, without_credentials
 from landwatch.model.times import MINUTE
+from landwatch.system.deadline import Deadline, OutOfTimeError
+from landwatch.system.files import keep_file, locked, modified_at, read_file
 
 _FIRST_WAIT = 10.0
 _LONGEST_WAIT = 15 * MINUTE
@@ -36,7 +36,7 @@ _NEVER_PROMPT = {
 _LOST_OBJECTS = re.compile(r"bad object|necessary objects|unresolved deltas|is corrupt|bad config")
 
 
-class Origin(Struct, frozen=True, kw_only=True):
+class FetchRequest(Struct, frozen=True, kw_only=True):
     url: str
     timeout: float
     object_format: str | None = None
@@ -52,7 +52,7 @@ class RemoteView(Struct, frozen=True):
 
 
 class _Failure(Struct, frozen=True):
-    origin: Origin
+    request: FetchRequest
     error: str
     wait: float
     retry_at: float
@@ -64,21 +64,21 @@ class Fetcher:
     def __init__(self) -> None:
         self._failures: dict[Path, _Failure] = {}
 
-    def refresh(self, folder: Path, origin: Origin, deadline: Deadline) -> RemoteView:
+    def refresh(self, folder: Path, request: FetchRequest, deadline: Deadline) -> RemoteView:
         """After a failure, the view is the last one that was fetched."""
         last = self._failures.get(folder)
-        if last and last.origin == origin and time.monotonic() < last.retry_at:
+        if last and last.request == request and time.monotonic() < last.retry_at:
             return _view(folder, last.error, deadline)
         try:
             # Half of the scan's time is kept for the local checks.
             _fetch(
-                folder, origin, Deadline(min(origin.timeout, deadline.remaining() / 2), deadline)
+                folder, request, Deadline(min(request.timeout, deadline.remaining() / 2), deadline)
             )
         except (GitError, OutOfTimeError, OSError) as cause:
             deadline.remaining()
-            error = f"cannot fetch {to_text(without_credentials(origin.url))}: {cause}"
+            error = f"cannot fetch {to_text(without_credentials(request.url))}: {cause}"
             wait = min(2 * last.wait, _LONGEST_WAIT) if last else _FIRST_WAIT
-            self._failures[folder] = _Failure(origin, error, wait, time.monotonic() + wait)
+            self._failures[folder] = _Failure(request, error, wait, time.monotonic() + wait)
             return _view(folder, error, deadline)
         self._failures.pop(folder, None)
         return _view(folder, None, deadline)
@@ -94,36 +94,36 @@ def discard_if_damaged(folder: Path, deadline: Deadline) -> None:
                 shutil.rmtree(folder)
 
 
-def _fetch(folder: Path, origin: Origin, deadline: Deadline) -> None:
+def _fetch(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
     with _locked(folder, deadline):
         try:
-            _update(folder, origin, deadline)
+            _update(folder, request, deadline)
         except GitError as error:
             # The clone that it borrows from may have pruned objects that it relied on.
-            if not origin.borrowed or not _LOST_OBJECTS.search(str(error)):
+            if not request.borrowed or not _LOST_OBJECTS.search(str(error)):
                 raise
             shutil.rmtree(folder)
-            _update(folder, origin, deadline)
+            _update(folder, request, deadline)
 
 
-def _update(folder: Path, origin: Origin, deadline: Deadline) -> None:
+def _update(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
     # The user's own config applies, for their credentials. The URL may hold a password, so it
     # travels in a variable and stays out of the process list.
-    settings = {**_SETTINGS, "remote.landwatch.url": origin.url}
+    settings = {**_SETTINGS, "remote.landwatch.url": request.url}
     first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
     env = {"GIT_CONFIG_COUNT": str(first + len(settings)), **_NEVER_PROMPT}
     for number, (key, value) in enumerate(settings.items(), first):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     git = Git(deadline=deadline).using(**env)
 
-    object_format, head = origin.object_format, b"refs/heads/none"
+    object_format, head = request.object_format, b"refs/heads/none"
     if object_format is None:
         listing = git.run("ls-remote", "--symref", "landwatch", "HEAD", "refs/heads/*")
         object_format = "sha256" if re.search(rb"^\w{64}\t", listing, re.MULTILINE) else "sha1"
         head = found[1] if (found := re.match(rb"ref: (refs/heads/\S+)\tHEAD", listing)) else head
     lay_out(folder, object_format)
     keep_file(folder / "HEAD", b"ref: %s\n" % head)
-    keep_file(folder / "objects/info/alternates", alternates([*filter(None, [origin.borrowed])]))
+    keep_file(folder / "objects/info/alternates", alternates([*filter(None, [request.borrowed])]))
     for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
         for left_over in folder.glob(pattern):
             left_over.unlink()
@@ -156,10 +156,10 @@ def _view(folder: Path, error: str | None, deadline: Deadline) -> RemoteView:
 def _locked(folder: Path, deadline: Deadline) -> Iterator[None]:
     """A `scan` beside `serve` fetches into the same folder."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with open(folder.with_suffix(".lock"), "wb") as lock:
+    with ExitStack() as held:
         while True:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held.enter_context(locked(folder.with_suffix(".lock"), wait=False))
                 break
             except BlockingIOError:
                 time.sleep(min(deadline.remaining(), 0.05))

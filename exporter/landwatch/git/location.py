@@ -5,8 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from landwatch.git.runner import Deadline, Git, GitError
+from landwatch.git.runner import Git, GitError
 from landwatch.model.text import shell_command, to_text
+from landwatch.system.deadline import Deadline
 
 
 class Location(Struct, frozen=True):

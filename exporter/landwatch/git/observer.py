@@ -10,21 +10,22 @@ from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git import snapshot as snapshots
+from landwatch.git.branches.reach import Reach
+from landwatch.git.branches.tips import Means, Tips
+from landwatch.git.branches.unpushed import find_unpushed
 from landwatch.git.fetch import Fetcher, discard_if_damaged
-from landwatch.git.inspection import Inspector
 from landwatch.git.landing.prover import Prover, Verdicts
 from landwatch.git.location import Location
-from landwatch.git.parallel import in_background
 from landwatch.git.private import PrivateRepo
-from landwatch.git.reach import Reach
 from landwatch.git.refs import Archives, read_archives, read_config
-from landwatch.git.runner import Deadline, Git, GitError
+from landwatch.git.runner import Git, GitError
 from landwatch.git.snapshot import Snapshot
-from landwatch.git.tips import Means, Tips
-from landwatch.git.unpushed import find_unpushed
+from landwatch.git.worktrees.inspection import Inspector
 from landwatch.model.facts import GitFacts, Landing, Stash, Unpushed
 from landwatch.model.memory import Memory
 from landwatch.model.text import to_text
+from landwatch.system.deadline import Deadline
+from landwatch.system.parallel import in_background
 
 
 class Folders(Struct, frozen=True):
@@ -132,7 +133,7 @@ class Observer:
             remote_trunk_tip=next(iter(snapshot.remote_trunks), None),
             branches=tips.branches,
             worktrees=worktrees,
-            former=tips.former(worktrees),
+            deleted=tips.deleted(worktrees),
             witnesses=tips.witnesses,
             stashes=tuple(Stash(move.commit, move.time, move.message) for move in stashes),
             unpushed=unpushed,

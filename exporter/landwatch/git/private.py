@@ -10,8 +10,10 @@ import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from landwatch.git.runner import NO_USER_CONFIG, Deadline, Git, lines
+from landwatch.git.runner import NO_USER_CONFIG, Git, lines
 from landwatch.model.caps import MAX_COMPARED_BYTES
+from landwatch.system.deadline import Deadline
+from landwatch.system.files import keep_file
 
 _CONFIG = """\
 [core]
@@ -33,25 +35,6 @@ def lay_out(folder: Path, object_format: str, *, bare: bool = True) -> None:
             (folder / part).mkdir(parents=True, exist_ok=True)
     config = _CONFIG.format(bare=bare, big_file=MAX_COMPARED_BYTES, object_format=object_format)
     keep_file(folder / "config", config.encode())
-
-
-def keep_file(file: str | Path, content: bytes) -> None:
-    """Make the file hold this, writing only if it does not already."""
-    if read_file(file) != content:
-        with open(file, "wb") as stream:
-            stream.write(content)
-
-
-def read_file(file: str | Path, max_bytes: int = 16 << 20) -> bytes:
-    """Return nothing for a missing file, and do not wait on a pipe put in its place."""
-    try:
-        descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC)
-    except (FileNotFoundError, NotADirectoryError):
-        return b""
-    try:
-        return os.read(descriptor, min(os.fstat(descriptor).st_size, max_bytes))
-    finally:
-        os.close(descriptor)
 
 
 def alternates(object_dirs: Sequence[Path]) -> bytes:

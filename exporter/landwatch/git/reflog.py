@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from landwatch.git.private import read_file
 from landwatch.git.runner import Git
 from landwatch.model.text import to_os, to_text
+from landwatch.system.files import read_file
 
 _MAX_BYTES = 64 << 20
 _LINE = re.compile(r"^[0-9a-f]{40,64} ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,12}) \S+\t?(.*)$", re.M)

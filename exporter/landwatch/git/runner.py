@@ -1,22 +1,18 @@
 """Runs git with a clean environment, under a deadline, leaving no process behind."""
 
-import contextlib
 import os
 import re
 import select
 import shutil
-import signal
 import subprocess
-import threading
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import IO
 
 from msgspec import Struct
 
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import to_text, without_credentials
-from landwatch.model.times import format_duration
+from landwatch.system.deadline import Deadline, kill_group
 
 OLDEST_GIT = (2, 39)
 MAX_OUTPUT_BYTES = 512 << 20
@@ -45,50 +41,6 @@ NO_USER_CONFIG = {
 
 class GitError(LandwatchError):
     """Git ran, and refused."""
-
-
-class OutOfTimeError(LandwatchError):
-    """Not a `GitError`, so that nothing mistakes it for an answer about one worktree or branch."""
-
-
-class Deadline:
-    """The time that one piece of work may take. Cancelling it kills the git that it is running."""
-
-    def __init__(self, seconds: float, parent: "Deadline | None" = None) -> None:
-        self.seconds = seconds
-        self._ends_at = time.monotonic() + seconds
-        self._cancelled = False
-        self._parent = parent
-        self._processes: set[int] = parent._processes if parent else set()
-        self._lock: threading.Lock = parent._lock if parent else threading.Lock()
-
-    def remaining(self) -> float:
-        """Raises OutOfTimeError once there is none."""
-        left = self._ends_at - time.monotonic()
-        if self._parent:
-            left = min(left, self._parent.remaining())
-        if self._cancelled:
-            raise OutOfTimeError("was stopped")
-        if left <= 0:
-            raise OutOfTimeError(f"timed out after {format_duration(max(self.seconds, 1))}")
-        return left
-
-    def cancel(self) -> None:
-        self._cancelled = True
-        with self._lock:
-            for group in self._processes:
-                _kill_group(group)
-
-    @contextlib.contextmanager
-    def guarding(self, process: "subprocess.Popen[bytes]") -> Iterator[None]:
-        with self._lock:
-            self._processes.add(process.pid)
-        try:
-            yield
-        finally:
-            # Before it is reaped, while its id cannot belong to anyone else.
-            with self._lock:
-                self._processes.discard(process.pid)
 
 
 class Output(Struct, frozen=True):
@@ -164,7 +116,7 @@ class Git:
                 finished = len(stdout) <= max_bytes
             finally:
                 if not finished:
-                    _kill_group(process.pid)
+                    kill_group(process.pid)
         self.deadline.remaining()
         if finished and process.returncode < 0:
             raise GitError(f"git {args[0]} was killed by signal {-process.returncode}")
@@ -202,11 +154,6 @@ def _executable(search_path: str) -> str:
     if found := _found.get(search_path) or shutil.which("git", path=search_path):
         return _found.setdefault(search_path, os.path.abspath(found))
     raise LandwatchError("git was not found on PATH; install git 2.39 or later")
-
-
-def _kill_group(group: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
 
 
 def _exchange(

@@ -4,7 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from landwatch.git.runner import NO_USER_CONFIG, Deadline, Git
+from landwatch.git.runner import NO_USER_CONFIG, Git
+from landwatch.system.deadline import Deadline
 
 
 class ScratchRepo:

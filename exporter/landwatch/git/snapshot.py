@@ -7,16 +7,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from landwatch.config.settings import RepoSettings
-from landwatch.git.fetch import Fetcher, Origin, RemoteView
+from landwatch.git.fetch import Fetcher, FetchRequest, RemoteView
 from landwatch.git.location import Location
-from landwatch.git.private import read_file
 from landwatch.git.refs import GitConfig, is_partial_clone, is_true, read_refs
-from landwatch.git.runner import Deadline, Git
+from landwatch.git.runner import Git
 from landwatch.git.trunk import Trunk, choose_name, find_trunk
 from landwatch.model.errors import LandwatchError
 from landwatch.model.facts import Remote
 from landwatch.model.report import FetchStatus
 from landwatch.model.text import to_os, to_text
+from landwatch.system.deadline import Deadline
+from landwatch.system.files import read_file
 
 _NOT_A_PATH = re.compile(r"[^/]+:")
 
@@ -49,7 +50,7 @@ def of_remote(
 ) -> Snapshot:
     assert settings.url
     view = fetcher.refresh(
-        folder, Origin(url=settings.url, timeout=settings.fetch_timeout), deadline
+        folder, FetchRequest(url=settings.url, timeout=settings.fetch_timeout), deadline
     )
     if view.status.error:
         raise LandwatchError(view.status.error)
@@ -93,7 +94,7 @@ def of_clone(
     views = {}
     for name, place in sources.items() if settings.fetch else ():
         url = to_os(git.text("ls-remote", "--get-url", "--", to_os(name)))
-        origin = Origin(
+        request = FetchRequest(
             url=url
             if _NOT_A_PATH.match(url)
             else os.fspath(location.root / os.path.expanduser(url)),
@@ -102,7 +103,7 @@ def of_clone(
             # A fetch assumes that whoever has a commit has all that came before it.
             borrowed=None if shallow or partial else objects,
         )
-        views[name] = fetcher.refresh(place, origin, git.deadline)
+        views[name] = fetcher.refresh(place, request, git.deadline)
 
     # After a failed fetch either view may be the newer one, so both count.
     fresh = tuple(f"{name}/" for name, view in views.items() if not view.status.error)

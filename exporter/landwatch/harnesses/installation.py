@@ -5,13 +5,13 @@ import os
 import shlex
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from landwatch.model.errors import LandwatchError
+from landwatch.system.files import write_atomically
 
 Settings = dict[str, Any]
 
@@ -199,14 +199,9 @@ def _write(file: Path, settings: Settings, *, like: str) -> None:
     target = Path(os.path.realpath(file))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".landwatch-") as folder:
-            draft = Path(folder, target.name)
-            with open(draft, "wb") as stream:
-                stream.write(_laid_out(settings, like).encode(errors="backslashreplace"))
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.chmod(target.stat().st_mode if target.exists() else 0o600)
-            draft.replace(target)
+        content = _laid_out(settings, like).encode(errors="backslashreplace")
+        mode = target.stat().st_mode if target.exists() else 0o600
+        write_atomically(target, content, mode=mode, sync=True)
     except OSError as error:
         raise LandwatchError(
             f"cannot write {file}: {error.strerror}; it was left as it is"

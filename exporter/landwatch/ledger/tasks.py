@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from landwatch.ledger.events import Event
-from landwatch.model.declared import Attempt, Claim, Origin, Task
+from landwatch.model.declared import Attempt, Claim, Task, TaskStart
 
 MAX_NOTE_LENGTH = 300
 
@@ -148,8 +148,8 @@ def _is_over(task: Task) -> bool:
     return task.claim == "failed" or (task.claim == "done" and not task.change_optional)
 
 
-def _origin(event: Event) -> Origin:
-    return Origin(event.at, event.base, event.trunk or ())
+def _origin(event: Event) -> TaskStart:
+    return TaskStart(event.at, event.base, event.trunk or ())
 
 
 def _take_claim(task: Task, event: Event) -> None:

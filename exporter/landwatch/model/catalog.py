@@ -7,22 +7,34 @@ from msgspec import Struct
 from landwatch.model.times import DAY, HOUR, MINUTE
 
 Severity = Literal["critical", "warning", "info"]
+Topic = Literal[
+    "commits", "edits", "progress", "worktree", "repository", "task", "job", "supervisor"
+]
 
 
 class Check(Struct, frozen=True):
+    """One kind of finding, with its default limit in seconds and the words of its alert."""
+
     name: str
     limit: float
     severity: Severity
     summary: str
     advice: str
+    about: Topic
+    """What it looks at. Work moves between the checks about `commits` as it is pushed or lost."""
     escalates: bool = True
     """Whether a warning pages when it piles up or is left unattended."""
+    always_shown: bool = False
+    """Whether it is reported even when a late task stands for the same work."""
+    age_gauge: tuple[str, str] | None = None
+    """A gauge of its own that also has its age, and the label that holds the subject there."""
 
     @property
     def alert(self) -> str:
         return "Landwatch" + self.name.title().replace("_", "")
 
 
+_BRANCH_AGE = ("unmerged_branch_age_seconds", "branch")
 _DECLARED = (
     Check(
         "unmerged_branch",
@@ -30,6 +42,8 @@ _DECLARED = (
         "warning",
         "A branch has work that is not in trunk",
         "Merge it, push it for review, or close it with a reason.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
     ),
     Check(
         "awaiting_merge",
@@ -37,6 +51,8 @@ _DECLARED = (
         "warning",
         "A pushed branch is waiting to be merged",
         "Review and merge it, or close it with a reason.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
         escalates=False,
     ),
     Check(
@@ -45,6 +61,7 @@ _DECLARED = (
         "warning",
         "A worktree has commits that are on no branch",
         "Put them on a branch before the worktree is removed.",
+        about="commits",
     ),
     Check(
         "dirty_worktree",
@@ -52,6 +69,8 @@ _DECLARED = (
         "warning",
         "A worktree has uncommitted changes that nobody is editing",
         "Commit or discard them.",
+        about="edits",
+        age_gauge=("dirty_worktree_idle_seconds", "worktree"),
     ),
     Check(
         "long_running_work",
@@ -59,6 +78,7 @@ _DECLARED = (
         "warning",
         "Work keeps changing and never lands",
         "See whether the agent is going in circles, and land what is ready.",
+        about="progress",
     ),
     Check(
         "stuck_operation",
@@ -66,6 +86,7 @@ _DECLARED = (
         "warning",
         "A git operation was left half done",
         "Continue it or abort it.",
+        about="worktree",
     ),
     Check(
         "broken_worktree",
@@ -73,6 +94,7 @@ _DECLARED = (
         "warning",
         "A worktree is missing or unreadable",
         "Repair it, or prune it if it is gone for good.",
+        about="worktree",
     ),
     Check(
         "unpushed_trunk",
@@ -80,6 +102,7 @@ _DECLARED = (
         "warning",
         "Trunk has commits that its remote lacks",
         "Push trunk.",
+        about="repository",
     ),
     Check(
         "lost_work",
@@ -87,6 +110,8 @@ _DECLARED = (
         "warning",
         "Work was deleted before it landed",
         "Recover it before git prunes it, or close it with a reason.",
+        about="commits",
+        always_shown=True,
     ),
     Check(
         "dirty_checkout",
@@ -94,6 +119,7 @@ _DECLARED = (
         "info",
         "The main checkout has uncommitted changes",
         "Commit or discard them; an agent may have written outside its worktree.",
+        about="edits",
     ),
     Check(
         "empty_worktree",
@@ -101,6 +127,7 @@ _DECLARED = (
         "info",
         "A worktree never got a commit or an edit",
         "See whether its agent ever started.",
+        about="worktree",
     ),
     Check(
         "old_stash",
@@ -108,6 +135,7 @@ _DECLARED = (
         "info",
         "Work is parked in the stash",
         "Apply it or drop it.",
+        about="repository",
     ),
     Check(
         "unlanded_task",
@@ -115,6 +143,7 @@ _DECLARED = (
         "critical",
         "A task was reported done and its work is not in trunk",
         "Merge its work, or close it with a reason.",
+        about="task",
     ),
     Check(
         "silent_task",
@@ -122,6 +151,7 @@ _DECLARED = (
         "warning",
         "A task has stopped producing output",
         "See whether its agent is alive.",
+        about="task",
     ),
     Check(
         "blocked_task",
@@ -129,6 +159,7 @@ _DECLARED = (
         "warning",
         "A task is blocked or has failed",
         "Answer it, start it again, or close it with a reason.",
+        about="task",
     ),
     Check(
         "runaway_task",
@@ -136,6 +167,7 @@ _DECLARED = (
         "critical",
         "A task has passed its deadline or a budget",
         "Stop its agent, or raise the budget.",
+        about="task",
     ),
     Check(
         "unclaimed_work",
@@ -143,6 +175,7 @@ _DECLARED = (
         "warning",
         "A worktree has work that no task accounts for",
         "Start a task for it, or close it with a reason.",
+        about="worktree",
     ),
     Check(
         "overdue_job",
@@ -150,6 +183,7 @@ _DECLARED = (
         "critical",
         "A recurring job has not succeeded in time",
         "See whether its scheduler started it, and run it.",
+        about="job",
     ),
     Check(
         "failed_job",
@@ -157,6 +191,7 @@ _DECLARED = (
         "warning",
         "A recurring job has failed",
         "Read its output, and run it again.",
+        about="job",
     ),
     Check(
         "stalled_supervisor",
@@ -164,7 +199,13 @@ _DECLARED = (
         "critical",
         "A supervisor has stopped watching its agents",
         "Start its watcher, and read its waiting wakes.",
+        about="supervisor",
     ),
 )
 
 CHECKS: dict[str, Check] = {check.name: check for check in _DECLARED}
+
+
+def checks_about(*topics: Topic) -> frozenset[str]:
+    """The names of the checks on any of these topics."""
+    return frozenset(check.name for check in _DECLARED if check.about in topics)

@@ -21,7 +21,7 @@ TaskState = Literal[
 Outcome = Literal["success", "degraded", "failed", "crashed"]
 
 
-class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
+class TaskStart(Struct, frozen=True, omit_defaults=True, gc=False):
     """Where things stood when a task began, which tells its own work from what was there."""
 
     time: float
@@ -49,7 +49,7 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     """All that was declared about one task. Only the ledger's fold changes it."""
 
     id: str
-    origin: Origin
+    origin: TaskStart
     attempts: tuple[Attempt, ...]
     claim: Claim = "running"
     claimed_at: float

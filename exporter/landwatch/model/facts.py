@@ -74,7 +74,7 @@ class Tip(Struct, frozen=True):
     holder: Holder = Holder.LOCAL
 
 
-class Dirt(Struct, frozen=True):
+class Edits(Struct, frozen=True):
     """A worktree's uncommitted changes."""
 
     files: int
@@ -105,7 +105,7 @@ class Worktree(Struct, frozen=True, kw_only=True):
     """During a rebase, the branch being rebased."""
     detached: Tip | None = None
     """Its HEAD, when that is on no branch."""
-    dirt: Dirt | None = None
+    edits: Edits | None = None
     changed: frozenset[str] = frozenset()
     """The paths of its uncommitted changes."""
     has_submodules: bool = False
@@ -141,7 +141,7 @@ class Remote(Struct, frozen=True):
     has_trunk: bool = True
 
 
-class Former(Struct, frozen=True):
+class DeletedWork(Struct, frozen=True):
     """Work whose branch or worktree is gone."""
 
     subject: str
@@ -161,7 +161,7 @@ class GitFacts(Struct, frozen=True, kw_only=True):
     branches: dict[str, Tip] = {}
     """Every local branch but trunk and the ignored ones."""
     worktrees: tuple[Worktree, ...] = ()
-    former: tuple[Former, ...] = ()
+    deleted: tuple[DeletedWork, ...] = ()
     witnesses: tuple[str, ...] = ()
     """Commits whose landing does or would prove an earlier one's."""
     stashes: tuple[Stash, ...] = ()

@@ -1,9 +1,9 @@
 """What earlier scans of one repository saw. The store keeps a row per dictionary entry."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from landwatch.model.declared import JobMemory, TaskMemory
-from landwatch.model.facts import Dirt
+from landwatch.model.facts import Edits
 
 
 class Clock(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Followed(Struct, frozen=True):
 class SeenWorktree(Struct, frozen=True):
     branch: str | None
     worked_in: bool
-    dirt: Dirt | None
+    edits: Edits | None = field(name="dirt")
     """As it was when the worktree could last be read."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from landwatch.model.catalog import CHECKS, Severity
+from landwatch.model.catalog import CHECKS, Severity, Topic
 from landwatch.model.declared import DeclaredSummary
 
 
@@ -28,6 +28,10 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def severity(self) -> Severity:
         return CHECKS[self.check].severity
+
+    @property
+    def about(self) -> Topic:
+        return CHECKS[self.check].about
 
     @property
     def work(self) -> str:

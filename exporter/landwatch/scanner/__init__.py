@@ -1,1 +1,1 @@
-"""Gathers facts, runs the checks, keeps the schedule and tests itself."""
+"""Finds the repositories, keeps the schedule, and runs each scan."""

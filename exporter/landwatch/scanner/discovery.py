@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from landwatch.config.settings import Config, RepoSettings
-from landwatch.git.runner import Deadline
+from landwatch.git.target import Target
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.text import to_os, to_text, without_credentials
-from landwatch.scanner.lookups import Lookups
-from landwatch.scanner.routes import Routes, patience
-from landwatch.scanner.target import Target
+from landwatch.scanner.paths import Routes, patience
 from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
+from landwatch.system.lookups import Lookups
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 

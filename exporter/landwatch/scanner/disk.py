@@ -6,17 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from landwatch.git.inspection import Inspector
 from landwatch.git.refs import read_config
-from landwatch.git.runner import Deadline, Git, GitError
-from landwatch.git.usage import disk_use
+from landwatch.git.runner import Git, GitError
+from landwatch.git.target import Target
+from landwatch.git.worktrees.inspection import Inspector
+from landwatch.git.worktrees.usage import disk_use
 from landwatch.model.catalog import CHECKS
 from landwatch.model.facts import Fate, GitFacts, Worktree
 from landwatch.model.report import WorktreeUsage
 from landwatch.model.text import shell_command, to_os
 from landwatch.model.times import HOUR
-from landwatch.scanner.target import Target
-from landwatch.store.workspace import temporary_folder
+from landwatch.system.deadline import Deadline
+from landwatch.system.files import temporary_folder
 
 MEASURE_EVERY = HOUR
 _MAX_LISTED = 200
@@ -95,7 +96,7 @@ def measure(
 
 def _is_reclaimable(worktree: Worktree, facts: GitFacts, now: float) -> bool:
     tip = worktree.detached or facts.branches.get(worktree.branch or "")
-    in_use = worktree.dirt or worktree.operation or worktree.lock_reason is not None
+    in_use = worktree.edits or worktree.operation or worktree.lock_reason is not None
     # A new worktree is clean and level with trunk only because its agent has yet to start.
     had_its_turn = (
         worktree.has_committed or now - worktree.created_at > CHECKS["empty_worktree"].limit

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 from landwatch.config.settings import Config
 from landwatch.git.observer import GitView
-from landwatch.git.runner import Deadline, git_version
-from landwatch.git.shadow import CacheError
+from landwatch.git.runner import git_version
+from landwatch.git.target import Target
+from landwatch.git.worktrees.shadow import CacheError
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport
-from landwatch.scanner.target import Target
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
 
 
 @contextmanager

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from landwatch.config.settings import Config
-from landwatch.git.runner import Deadline, git_version
+from landwatch.git.runner import git_version
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import Report, WorktreeUsage
 from landwatch.model.times import HOUR
 from landwatch.scanner.discovery import Discovery
-from landwatch.scanner.schedule import Schedule, Turn
+from landwatch.scanner.schedule import Schedule, ScheduledScan
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
 
 Progress = Callable[[int, list[str]], None]
 """Told how many repositories there are, and the names of those not yet scanned."""
@@ -29,23 +30,27 @@ def scan_once(
     """`measure` chooses the worktrees whose disk use is measured afresh."""
     store = Store(config.state_dir)
     discovery = Discovery(store, record=record)
-    turns: list[Turn] = []
+    scheduled_scans: list[ScheduledScan] = []
     try:
         targets = discovery.targets(config)
         try:
             version = git_version()
         except LandwatchError as error:
             version, targets = "", [replace(target, error=str(error)) for target in targets]
-        turns += (Turn(Watch(target, store, record=record)) for target in targets)
-        _run(turns, progress)
-        for watch in (turn.watch for turn in turns if turn.watch.report.ok):
+        scheduled_scans += (
+            ScheduledScan(Watch(target, store, record=record)) for target in targets
+        )
+        _run(scheduled_scans, progress)
+        for watch in (
+            scheduled.watch for scheduled in scheduled_scans if scheduled.watch.report.ok
+        ):
             if chosen := list(filter(measure, watch.report.worktrees)):
                 watch.measure(chosen, Deadline(HOUR))
                 watch.save()
-        for turn in turns:
-            turn.stop()  # It waits for the store to be written, which may yet fail.
+        for scheduled in scheduled_scans:
+            scheduled.stop()  # It waits for the store to be written, which may yet fail.
         return Report(
-            repos=tuple(turn.watch.report for turn in turns),
+            repos=tuple(scheduled.watch.report for scheduled in scheduled_scans),
             interval=config.interval,
             git_version=version,
             state_error=store.error,
@@ -53,12 +58,14 @@ def scan_once(
         )
     finally:
         discovery.cancel()
-        for turn in turns:
-            turn.stop()
+        for scheduled in scheduled_scans:
+            scheduled.stop()
 
 
-def _run(turns: list[Turn], progress: Progress) -> None:
+def _run(scheduled_scans: list[ScheduledScan], progress: Progress) -> None:
     schedule = Schedule()
-    while waiting := [turn for turn in turns if turn.watch.report.attempted_at is None]:
-        progress(len(turns), [turn.watch.target.name for turn in waiting])
-        schedule.crew.pause(min(schedule.advance(waiting, math.inf), 0.25))
+    while waiting := [
+        scheduled for scheduled in scheduled_scans if scheduled.watch.report.attempted_at is None
+    ]:
+        progress(len(scheduled_scans), [scheduled.watch.target.name for scheduled in waiting])
+        schedule.workers.pause(min(schedule.advance(waiting, math.inf), 0.25))

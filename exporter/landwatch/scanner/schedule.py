@@ -7,16 +7,16 @@ import math
 import time
 from functools import partial
 
-from landwatch.git.runner import Deadline
 from landwatch.model.times import format_duration
-from landwatch.scanner.crew import Crew
 from landwatch.scanner.watch import Watch
+from landwatch.system.deadline import Deadline
+from landwatch.system.workers import Workers
 
 _GRACE = 2.0
 """For a scan to notice its own deadline. One that does not is stuck in a system call."""
 
 
-class Turn:
+class ScheduledScan:
     """One repository's place in the schedule."""
 
     def __init__(self, watch: Watch) -> None:
@@ -35,38 +35,41 @@ class Turn:
 
 class Schedule:
     def __init__(self) -> None:
-        self.crew = Crew()
+        self.workers = Workers()
 
-    def advance(self, turns: list[Turn], interval: float) -> float:
+    def advance(self, scheduled_scans: list[ScheduledScan], interval: float) -> float:
         """Do what is due, and return how long until something else is."""
         now = time.monotonic()
-        for turn in sorted(turns, key=lambda turn: turn.due_at):
-            if deadline := turn.deadline:
-                if now >= turn.given_up_at:
-                    self._give_up(turn, deadline, interval)
-            elif now >= turn.due_at and self.crew.has_room():
-                timeout = turn.watch.target.settings.timeout
-                turn.deadline = Deadline(timeout)
-                turn.started_at, turn.due_at = now, now + interval
-                turn.given_up_at = now + timeout + _GRACE
-                self.crew.start(partial(_scan, turn, turn.deadline, interval))
-        upcoming = (turn.given_up_at if turn.deadline else turn.due_at for turn in turns)
+        for scheduled in sorted(scheduled_scans, key=lambda scheduled: scheduled.due_at):
+            if deadline := scheduled.deadline:
+                if now >= scheduled.given_up_at:
+                    self._give_up(scheduled, deadline, interval)
+            elif now >= scheduled.due_at and self.workers.has_room():
+                timeout = scheduled.watch.target.settings.timeout
+                scheduled.deadline = Deadline(timeout)
+                scheduled.started_at, scheduled.due_at = now, now + interval
+                scheduled.given_up_at = now + timeout + _GRACE
+                self.workers.start(partial(_scan, scheduled, scheduled.deadline, interval))
+        upcoming = (
+            scheduled.given_up_at if scheduled.deadline else scheduled.due_at
+            for scheduled in scheduled_scans
+        )
         return min(max(min(upcoming, default=math.inf) - now, 0.05), 1.0)
 
     @staticmethod
-    def _give_up(turn: Turn, deadline: Deadline, interval: float) -> None:
+    def _give_up(scheduled: ScheduledScan, deadline: Deadline, interval: float) -> None:
         # No second scan starts, since it would only hang beside the first.
         deadline.cancel()
-        turn.given_up_at = time.monotonic() + interval
+        scheduled.given_up_at = time.monotonic() + interval
         error = f"timed out after {format_duration(deadline.seconds)}; is its disk mounted?"
-        turn.watch.fail(error, time.monotonic() - turn.started_at)
+        scheduled.watch.fail(error, time.monotonic() - scheduled.started_at)
 
 
-def _scan(turn: Turn, deadline: Deadline, interval: float) -> None:
+def _scan(scheduled: ScheduledScan, deadline: Deadline, interval: float) -> None:
     try:
-        turn.watch.scan(deadline)
+        scheduled.watch.scan(deadline)
     finally:
         # A scan that outlasts the interval still leaves the machine a pause.
-        if turn.due_at:
-            turn.due_at = max(turn.due_at, time.monotonic() + interval / 10)
-        turn.deadline = None
+        if scheduled.due_at:
+            scheduled.due_at = max(scheduled.due_at, time.monotonic() + interval / 10)
+        scheduled.deadline = None

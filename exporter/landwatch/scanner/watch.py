@@ -11,19 +11,20 @@ from functools import partial
 from msgspec.structs import replace
 
 from landwatch.git.observer import Folders, GitView
-from landwatch.git.runner import Deadline
-from landwatch.git.shadow import CacheError
+from landwatch.git.target import Target
+from landwatch.git.worktrees.shadow import CacheError
 from landwatch.model.caps import MAX_MEASURED_FILES
 from landwatch.model.errors import LandwatchError
 from landwatch.model.memory import Memory
 from landwatch.model.report import RepoReport, ScanRecord, WorktreeUsage
 from landwatch.model.text import printable, to_text
 from landwatch.scanner import disk
-from landwatch.scanner.repository import RepoScanner
-from landwatch.scanner.target import Target
+from landwatch.scanner.scan import RepoScanner
 from landwatch.store.observations import Observations
 from landwatch.store.store import Store
-from landwatch.store.workspace import Workspace, require_room, temporary_folder
+from landwatch.store.workspace import Workspace
+from landwatch.system.deadline import Deadline
+from landwatch.system.files import require_room, temporary_folder
 
 log = logging.getLogger(__name__)
 

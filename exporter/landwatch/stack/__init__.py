@@ -1,1 +1,1 @@
-"""Renders and runs Prometheus, Alertmanager and the relay."""
+"""Configures and runs Prometheus and Alertmanager beside the exporter."""

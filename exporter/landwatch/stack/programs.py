@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from landwatch.web.address import Address
+from landwatch.system.http.address import Address
 
 DEFAULT_PROMETHEUS_ADDRESS = "127.0.0.1:9090"
 DEFAULT_ALERTMANAGER_ADDRESS = "127.0.0.1:9093"

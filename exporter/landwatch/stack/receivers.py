@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from landwatch.config.secrets import read_secret
 from landwatch.model.errors import UsageError
-from landwatch.stack.client import checked_url
-from landwatch.stack.relay.destinations import load_destinations
+from landwatch.relay.destinations import load_destinations
+from landwatch.system.http.client import checked_url
 
 SLACK_VARIABLE = "LANDWATCH_SLACK_WEBHOOK_URL"
 PAGERDUTY_VARIABLE = "LANDWATCH_PAGERDUTY_ROUTING_KEY"

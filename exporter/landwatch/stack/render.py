@@ -3,7 +3,6 @@
 import re
 import secrets
 import socket
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,11 @@ from msgspec import Struct
 from landwatch.config.secrets import read_secret, read_secret_file
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.text import to_text
+from landwatch.relay.settings import TOKEN_VARIABLE, checked_token, delivery_path
 from landwatch.stack.receivers import Receivers
-from landwatch.stack.relay.settings import TOKEN_VARIABLE, checked_token, delivery_path
-from landwatch.web.address import Address
-from landwatch.web.shipped import shipped
+from landwatch.system.files import write_atomically
+from landwatch.system.http.address import Address
+from landwatch.system.shipped import shipped
 
 RULES = "rules/landwatch.rules.yml"
 RELAY_TOKEN_FILE = "relay-token"
@@ -68,11 +68,7 @@ def write_private(file: Path, text: str) -> None:
     """Replace the file in one step. It is readable by its owner only from the start."""
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".draft-") as drafts:
-            draft = Path(drafts, file.name)
-            draft.touch(mode=0o600)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(file)
+        write_atomically(file, text.encode())
     except OSError as error:
         raise LandwatchError(
             f"cannot write {to_text(file)}: {error.strerror}; choose a folder that you can write"

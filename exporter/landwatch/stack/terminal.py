@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from landwatch.model.text import printable
-from landwatch.stack.client import UnreachableError, request
+from landwatch.system.http.client import UnreachableError, request
 
 _MOST_SHOWN = 10
 _FILTER = urlencode({"filter": ['service="landwatch"', 'alertname!="Watchdog"']}, doseq=True)

@@ -1,13 +1,12 @@
 """Runs the exporter, Prometheus, Alertmanager and the relay together."""
 
-import fcntl
 import os
 import re
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -15,15 +14,16 @@ import msgspec
 from landwatch.config.load import Flags
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import printable, to_text
+from landwatch.relay.settings import TOKEN_VARIABLE
 from landwatch.stack.addresses import Addresses, addresses_file
 from landwatch.stack.children import Children
-from landwatch.stack.client import UnreachableError, request
 from landwatch.stack.programs import alertmanager_command, find_program, prometheus_command
 from landwatch.stack.receivers import Receivers
-from landwatch.stack.relay.settings import TOKEN_VARIABLE
 from landwatch.stack.render import RELAY_TOKEN_FILE, Layout, render, write_private
 from landwatch.stack.terminal import TerminalAlerts
-from landwatch.web.address import Address
+from landwatch.system.files import locked
+from landwatch.system.http.address import Address
+from landwatch.system.http.client import UnreachableError, request
 
 # -P, because the current folder may be a repository that an agent writes.
 _LANDWATCH = [sys.executable, "-P", "-m", "landwatch"]
@@ -159,20 +159,18 @@ class Up:
 @contextmanager
 def _only_one(folder: Path) -> Iterator[None]:
     """A second `up` would overwrite the first one's configuration."""
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (folder / "up.lock").open("w")
-    except OSError as error:
-        raise LandwatchError(
-            f"cannot write {to_text(folder)}: {error.strerror}; choose another --state-dir"
-        ) from None
-    with lock:
+    with ExitStack() as held:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held.enter_context(locked(folder / "up.lock", wait=False))
         except BlockingIOError:
             raise LandwatchError(
                 f"`landwatch up` is already running on {to_text(folder.parent)}; "
                 "stop it, or choose another --state-dir"
+            ) from None
+        except OSError as error:
+            raise LandwatchError(
+                f"cannot write {to_text(folder)}: {error.strerror}; choose another --state-dir"
             ) from None
         yield
 

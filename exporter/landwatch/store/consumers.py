@@ -1,6 +1,5 @@
 """What each consumer of `landwatch wait` was told, and what it has acknowledged."""
 
-import fcntl
 import hashlib
 import re
 from collections.abc import Collection, Iterator
@@ -13,6 +12,7 @@ from msgspec import Struct
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.text import to_text
 from landwatch.store.database import make_state_dir
+from landwatch.system.files import locked, write_atomically
 
 Key = tuple[str, str]
 """A wake's repository, and what tells it from that repository's other wakes."""
@@ -77,13 +77,10 @@ class Consumer:
         try:
             make_state_dir(self._state_dir)
             self._file.parent.mkdir(exist_ok=True)
-            with open(self._file.with_suffix(".lock"), "a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with locked(self._file.with_suffix(".lock")):
                 record = self._read()
                 yield record
-                draft = self._file.with_suffix(".new")
-                draft.write_bytes(msgspec.json.encode(record))
-                draft.replace(self._file)
+                write_atomically(self._file, msgspec.json.encode(record))
         except OSError as error:
             raise LandwatchError(
                 f"cannot write {to_text(self._file)}: {error.strerror}; "

@@ -11,7 +11,7 @@ from msgspec import Struct
 from landwatch.model.memory import Memory
 from landwatch.model.report import RepoReport, ScanRecord
 from landwatch.model.times import DAY
-from landwatch.store.history import add_scan
+from landwatch.store.scans import add_scan
 
 _FORGOTTEN_AFTER = 400 * DAY
 

@@ -6,7 +6,7 @@ import msgspec
 
 from landwatch.model.report import RepoReport, ScanRecord
 from landwatch.store.database import reading
-from landwatch.store.history import KEPT_SCANS, read_scans
+from landwatch.store.scans import KEPT_SCANS, read_scans
 
 
 def stored_reports(state_dir: Path) -> list[RepoReport]:

@@ -1,22 +1,18 @@
 """One repository's share of the state folder, and the lock that says who may write it."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
-import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
 from landwatch.git.landing.prover import Verdicts
-from landwatch.git.worktrees import modified_at
 from landwatch.model.times import DAY
 from landwatch.store.database import make_state_dir
+from landwatch.system.files import locked, modified_at, write_atomically
 
 _CACHE_LIFE = 30 * DAY
 
@@ -31,13 +27,14 @@ class Workspace:
         """For a repository that has no git folder here to keep one in."""
         self._state_dir = state_dir
         self._lock_file = state_dir / "locks" / name
-        self._lock: IO[bytes] | None = None
+        self._held = contextlib.ExitStack()
+        self._lock: int | None = None
 
     def take(self) -> bool:
         """Become the one process that records this repository, if no other is. Raises OSError."""
         with contextlib.suppress(FileNotFoundError):
-            if self._lock and os.path.samestat(
-                os.fstat(self._lock.fileno()), self._lock_file.stat()
+            if self._lock is not None and os.path.samestat(
+                os.fstat(self._lock), self._lock_file.stat()
             ):
                 return True
         self.release()
@@ -45,17 +42,13 @@ class Workspace:
         self._lock_file.parent.mkdir(exist_ok=True)
         if not self.cache.exists():
             _remove_idle(self.cache.parent)
-        self._lock = self._lock_file.open("ab")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.release()
+        with contextlib.suppress(BlockingIOError):
+            self._lock = self._held.enter_context(locked(self._lock_file, wait=False))
         return self._lock is not None
 
     def release(self) -> None:
-        if self._lock:
-            self._lock.close()
-            self._lock = None
+        self._held.close()
+        self._lock = None
 
     def load_verdicts(self) -> Verdicts | None:
         try:
@@ -64,9 +57,7 @@ class Workspace:
             return None
 
     def save_verdicts(self, verdicts: Verdicts) -> None:
-        draft = self.cache / "verdicts.new"
-        draft.write_bytes(msgspec.msgpack.encode(verdicts))
-        draft.replace(self.cache / "verdicts")
+        write_atomically(self.cache / "verdicts", msgspec.msgpack.encode(verdicts))
 
 
 def _remove_idle(caches: Path) -> None:
@@ -74,26 +65,3 @@ def _remove_idle(caches: Path) -> None:
     for cache in caches.glob("*"):
         if (modified_at(cache) or 0) < time.time() - _CACHE_LIFE:
             shutil.rmtree(cache, ignore_errors=True)
-
-
-def require_room(folder: Path) -> None:
-    """Raises OSError unless files can be written there. Git's own complaints are less clear."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
-        for _ in range(2):  # A write that only half fits succeeds.
-            probe.write(bytes(1 << 15))
-
-
-@contextlib.contextmanager
-def temporary_folder() -> Iterator[Path]:
-    """In memory, if the usual place is on the same full disk as the state folder."""
-    try:
-        require_room(parent := Path(tempfile.gettempdir()))
-    except OSError:
-        if not os.path.isdir(parent := Path("/dev/shm")):
-            raise
-    folder = Path(tempfile.mkdtemp(prefix="landwatch-", dir=parent))
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)

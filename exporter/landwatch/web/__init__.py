@@ -1,1 +1,1 @@
-"""The metrics collector, HTTP routes and status page."""
+"""The exporter's routes and its status page."""

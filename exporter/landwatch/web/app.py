@@ -8,13 +8,13 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 
+from landwatch.metrics.findings import ReportCollector
+from landwatch.metrics.tasks import TaskCollector
 from landwatch.model.report import Report, ScanRecord
 from landwatch.model.report_json import encode_report
-from landwatch.web.access import has_bearer, has_known_host, has_password
-from landwatch.web.metrics import ReportCollector
+from landwatch.system.http.access import has_bearer, has_known_host, has_password
+from landwatch.system.http.responses import Response, metrics_response
 from landwatch.web.page.render import runbook_page, status_page
-from landwatch.web.responses import Response, metrics_response
-from landwatch.web.task_metrics import TaskCollector
 
 RUNBOOKS = "/runbooks/"
 

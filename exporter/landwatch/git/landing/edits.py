@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from landwatch.git.landing.changes import Change, Changes
-from landwatch.git.parallel import in_shares
 from landwatch.git.private import PrivateRepo
 from landwatch.model.caps import MAX_COMPARED_BYTES
+from landwatch.system.parallel import in_shares
 
 _BATCH_BYTES = 64 << 20
 _MAX_REMEMBERED_LINES = 1_000_000

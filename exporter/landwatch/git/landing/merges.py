@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from landwatch.git.parallel import in_shares
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
+from landwatch.system.parallel import in_shares
 
 _RESULT = re.compile(r"([01])\0([0-9a-f]+)\0((?:[^\0]+\0)*)\0")
 _CONFLICT = re.compile(

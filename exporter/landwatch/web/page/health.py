@@ -24,7 +24,7 @@ class Problem(Struct, frozen=True):
     """Late work could be missing from the page because of it."""
 
 
-class Verdict(Struct, frozen=True):
+class Headline(Struct, frozen=True):
     state: Literal["ok", "late", "critical", "unknown", "stale"]
     headline: str
 
@@ -80,20 +80,20 @@ def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[P
         yield Problem(f"{repo.name}: {lines} could not be read", "What they said is ignored.")
 
 
-def judge(report: Report, problems: list[Problem], now: float) -> Verdict:
+def judge(report: Report, problems: list[Problem], now: float) -> Headline:
     """Only a complete, recent look at every repository can say that nothing is late."""
     stale = sum(scan_state(repo, report.interval, now) == "stale" for repo in report.repos)
     late = [finding for repo in report.repos for finding in repo.late(now)]
     if stale == len(report.repos) > 0:
-        return Verdict("stale", "Scans have stopped")
+        return Headline("stale", "Scans have stopped")
     if stale:
-        return Verdict(
+        return Headline(
             "stale", f"Scans have stopped in {stale} of {len(report.repos)} repositories"
         )
     if late:
         critical = any(finding.severity == "critical" for finding in late)
         headline = counted(len(late), "finding is", "findings are") + " late"
-        return Verdict("critical" if critical else "late", headline)
+        return Headline("critical" if critical else "late", headline)
     if any(problem.blinding for problem in problems):
-        return Verdict("unknown", "Cannot tell whether work is late")
-    return Verdict("ok", "Nothing is late")
+        return Headline("unknown", "Cannot tell whether work is late")
+    return Headline("ok", "Nothing is late")

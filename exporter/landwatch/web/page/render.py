@@ -15,11 +15,11 @@ from landwatch.model.catalog import CHECKS
 from landwatch.model.report import Report, ScanRecord
 from landwatch.model.text import counted, format_size, printable
 from landwatch.model.times import format_duration, format_time
+from landwatch.system.http.responses import Response
+from landwatch.system.shipped import shipped
 from landwatch.web.page.health import find_problems, judge, scan_state
 from landwatch.web.page.strip import SCANS_SHOWN, draw_strip
 from landwatch.web.page.view import Lister, late_by_check, listings
-from landwatch.web.responses import Response
-from landwatch.web.shipped import shipped
 
 _FOLDER = Path(__file__).parent
 _STYLE = "".join((_FOLDER / name).read_text("utf-8") for name in ("base.css", "status.css"))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from landwatch.model.history import gaps
+from landwatch.model.gaps import gaps
 from landwatch.model.report import ScanRecord
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration, format_time

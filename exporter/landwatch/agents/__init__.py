@@ -1,0 +1,1 @@
+"""What agents ask of landwatch: `wait` and the stop guard."""

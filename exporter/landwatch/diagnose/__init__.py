@@ -1,0 +1,1 @@
+"""`doctor` and `drill`, which test whether anybody would really be told."""

@@ -1,0 +1,1 @@
+"""What became of each branch and detached HEAD since the last scan."""

@@ -1,1 +1,0 @@
-"""Which commits are a task's own."""

@@ -1,0 +1,1 @@
+"""The state of each worktree: its edits, its operations and its size."""

@@ -1,0 +1,135 @@
+"""A stand-in git folder for one worktree, through which `git status` is safe and quick.
+
+It holds a copy of the index and only the settings that decide what counts as changed. So no
+filter or fsmonitor runs, no lock is taken in the repository, and git may refresh the copy: a file
+that was merely touched is read once, not on every scan.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from msgspec import Struct
+
+from landwatch.git.private import alternates, lay_out
+from landwatch.git.refs import GitConfig, is_true, read_config
+from landwatch.git.runner import NO_USER_CONFIG, Git
+from landwatch.system.files import keep_file, read_file
+
+_PASSED_ON = (
+    "core.attributesfile",
+    "core.autocrlf",
+    "core.checkstat",
+    "core.eol",
+    "core.excludesfile",
+    "core.filemode",
+    "core.ignorecase",
+    "core.precomposeunicode",
+    "core.sparsecheckout",
+    "core.sparsecheckoutcone",
+    "core.symlinks",
+    "core.trustctime",
+    "index.sparse",
+)
+_FIXED = ("core.preloadIndex=false", "core.splitIndex=false", "core.fsync=none", "index.threads=1")
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """What a stand-in stands in for."""
+
+    folder: Path
+    git_dir: Path
+    common_dir: Path
+    object_format: str
+    head: str | None
+    config: GitConfig
+
+
+class CacheError(Exception):
+    """Landwatch's own folder cannot be written, which says nothing about the worktree."""
+
+
+class Shadows:
+    """One scan's use of the folder in which the stand-ins are kept."""
+
+    def __init__(self, folder: Path, git: Git) -> None:
+        self._folder = folder
+        self._git = git
+        self._used: set[str] = set()
+
+    def git_for(self, source: Source, ignored: tuple[str, ...] = ()) -> Git:
+        shadow = self._place(source)
+        config = source.config
+        if os.path.exists(own := f"{source.git_dir}/config.worktree"):
+            config = config | read_config(self._git, "--file", own)
+        patterns = "".join(f"\n{pattern}" for pattern in ignored).encode()
+        files = {
+            "HEAD": f"{source.head or 'ref: refs/heads/none'}\n".encode(),
+            "objects/info/alternates": alternates([source.common_dir / "objects"]),
+            "info/exclude": read_file(f"{source.common_dir}/info/exclude") + patterns,
+            "info/attributes": read_file(f"{source.common_dir}/info/attributes"),
+        }
+        if is_true(config, "core.sparsecheckout"):
+            files["info/sparse-checkout"] = read_file(source.git_dir / "info/sparse-checkout")
+        _update(shadow, source, files)
+
+        settings = [*_FIXED, *(f"{key}={config[key]}" for key in _PASSED_ON if key in config)]
+        return self._git.using(
+            *("-C", os.fspath(source.folder)),
+            *(word for setting in settings for word in ("-c", setting)),
+            GIT_DIR=os.fspath(shadow),
+            GIT_WORK_TREE=os.fspath(source.folder),
+            GIT_OPTIONAL_LOCKS="1",
+            GIT_LITERAL_PATHSPECS="0",
+            **NO_USER_CONFIG,
+        )
+
+    def discard(self, source: Source) -> None:
+        shutil.rmtree(self._place(source), ignore_errors=True)
+
+    def remove_unused(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            for name in set(os.listdir(self._folder)) - self._used:
+                shutil.rmtree(self._folder / name, ignore_errors=True)
+
+    def _place(self, source: Source) -> Path:
+        name = hashlib.sha256(os.fsencode(source.git_dir)).hexdigest()[:16]
+        self._used.add(name)
+        return self._folder / name
+
+
+def _update(shadow: Path, source: Source, files: dict[str, bytes]) -> None:
+    with contextlib.ExitStack() as stack:
+        try:
+            index = stack.enter_context(open(source.git_dir / "index", "rb", opener=_no_waiting))
+            seen = os.fstat(index.fileno())
+            version = f"{seen.st_ino} {seen.st_size} {seen.st_mtime_ns} {seen.st_ctime_ns}"
+        except FileNotFoundError:
+            index, version = None, "none"
+        stamp = hashlib.sha256(repr((version, source.object_format, files)).encode()).digest()
+        try:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(f"{shadow}/index.lock")  # left by a scan that was killed
+            if read_file(f"{shadow}/stamp") == stamp and os.path.exists(f"{shadow}/index"):
+                return
+            shutil.rmtree(shadow, ignore_errors=True)
+            lay_out(shadow, source.object_format, bare=False)
+            for name, content in files.items():
+                keep_file(shadow / name, content)
+            if index:
+                with open(shadow / "index", "wb") as copy:
+                    shutil.copyfileobj(index, copy)
+                # Git distrusts entries that are as new as the index, so its time must not move.
+                os.utime(shadow / "index", ns=(seen.st_atime_ns, seen.st_mtime_ns))
+            for shared in source.git_dir.glob("sharedindex.*"):
+                with contextlib.suppress(FileNotFoundError):
+                    shutil.copy2(shared, shadow)
+            keep_file(shadow / "stamp", stamp)
+        except OSError as error:
+            raise CacheError(error.strerror) from error
+
+
+def _no_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)

@@ -1,0 +1,1 @@
+"""Recurring jobs: running them, and reading their runs and deliveries."""

@@ -1,0 +1,1 @@
+"""Serving and sending HTTP, for the exporter, the relay and the diagnosis."""

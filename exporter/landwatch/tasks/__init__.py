@@ -1,0 +1,1 @@
+"""Declared tasks: recording them, finding their commits, and proving that those landed."""

@@ -1,0 +1,123 @@
+"""Gathers what a scan needs to know about tasks, jobs and supervisors."""
+
+import gc
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from landwatch.git.observer import GitView
+from landwatch.git.target import Target
+from landwatch.harnesses.firstmate import FirstMateView, read_firstmate
+from landwatch.jobs.source import JobScanner
+from landwatch.ledger.reader import Ledger
+from landwatch.model.declared import DeclaredFacts, Task, TaskFacts, TaskMemory
+from landwatch.model.memory import Memory
+from landwatch.model.text import to_os
+from landwatch.tasks.proving import WorkProver
+from landwatch.tasks.refs import RefState
+from landwatch.tasks.selection import TaskSelection, TaskSelector
+from landwatch.tasks.tracing import place_of
+
+_MANY_TASKS = 10_000
+
+
+class DeclaredScanner:
+    """One for each repository, kept between scans."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._selector = TaskSelector()
+        self._prover = WorkProver()
+        self._jobs = JobScanner(ledger)
+
+    def gather(self, target: Target, view: GitView, memory: Memory, now: float) -> DeclaredFacts:
+        homes = FirstMateView()
+        if target.location and (target.homes or target.supervised):
+            homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
+        selection = self._selector.select(self._ledger.fold, homes, memory, now)
+        with _collector_paused(len(selection.open) > _MANY_TASKS):
+            tasks = self._examine(selection, view, memory)
+        return DeclaredFacts(
+            tasks=tasks,
+            settled=tuple(selection.settled),
+            forgotten=frozenset(selection.forgotten),
+            retiring=frozenset(selection.retiring),
+            closed={
+                (closure.check, closure.subject, closure.fingerprint): closure.time
+                for closure in self._ledger.closures
+                if closure.until is None
+            },
+            jobs=self._jobs.gather(target.settings, view),
+            supervisors=homes.supervisors,
+            scratch_worktrees=homes.scratch_worktrees,
+        )
+
+    def _examine(
+        self, selection: TaskSelection, view: GitView, memory: Memory
+    ) -> tuple[TaskFacts, ...]:
+        if not selection.open or not view.inspector:
+            return ()
+        snapshot = view.snapshot
+        trunk = {snapshot.trunk: snapshot.local_trunk} if snapshot.local_trunk else {}
+        refs = RefState(
+            trunk=snapshot.trunk,
+            branches=snapshot.branches | trunk,
+            pushed=snapshot.pushed,
+            checkouts=view.inspector.by_path,
+            reflogs=view.inspector.reflogs,
+        )
+        taken = {task.branch for task in selection.open if task.branch}
+        seen = {task.id: _last_seen(task, memory) for task in selection.open}
+        tasks = (_on_last_branch(task, refs, seen[task.id]) for task in selection.open)
+        placed = [(task, place_of(task, refs, taken)) for task in tasks]
+        committing = [(task, place) for task, place in placed if not task.expect_file]
+        works = self._prover.prove(committing, refs, view, seen)
+        return tuple(
+            TaskFacts(
+                task=task,
+                seen=seen[task.id],
+                branch=place.branch,
+                worktree=place.worktree if place.branch or not task.joined_at else None,
+                work=works.get(task.id),
+                file_written_at=_written_at(task, view.facts.path),
+                in_ledger=task.id in self._ledger.tasks,
+            )
+            for task, place in placed
+        )
+
+
+@contextmanager
+def _collector_paused(wanted: bool) -> Iterator[None]:
+    """Each full collection walks the whole ledger, which made a first scan superlinear."""
+    if pausing := wanted and gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if pausing:
+            gc.enable()
+
+
+def _last_seen(task: Task, memory: Memory) -> TaskMemory:
+    return memory.tasks.get(task.id) or memory.retired_tasks.get(task.id, TaskMemory())
+
+
+def _on_last_branch(task: Task, refs: RefState, seen: TaskMemory) -> Task:
+    """A task that named only a worktree goes on with its branch once that worktree is removed."""
+    if task.branch or task.worktree in refs.checkouts:
+        return task
+    is_its_own = seen.started_at == task.origin.time and seen.branch != refs.trunk
+    return replace(task, branch=seen.branch) if is_its_own else task
+
+
+def _written_at(task: Task, root: str) -> float | None:
+    if not task.expect_file:
+        return None
+    try:
+        status = os.stat(os.path.join(to_os(root), to_os(task.expect_file)))
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime if stat.S_ISREG(status.st_mode) and status.st_size else None

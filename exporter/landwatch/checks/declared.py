@@ -43,7 +43,7 @@ def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
     excused = (place for facts in paused for place in (facts.branch, facts.worktree) if place)
     memory = context.memory
     seen = {result.task.id: result.memory for result in results}
-    retiring = {name: memory.tasks[name] for name in declared.retiring}
+    retiring = {name: memory.tasks[name] for name in declared.retiring & memory.tasks.keys()}
     return DeclaredResult(
         findings=findings,
         summary=summarize(context, results, declared.settled, [job.status for job in jobs]),

@@ -12,9 +12,10 @@ from landwatch.checks.repository import check_repository
 from landwatch.checks.work import check_work
 from landwatch.checks.worktrees import check_worktrees, remember_worktrees
 from landwatch.model.catalog import CHECKS, checks_about
-from landwatch.model.declared import DeclaredFacts, DeclaredSummary
+from landwatch.model.declared import DeclaredSummary
 from landwatch.model.memory import Memory
-from landwatch.model.report import ClosedFinding, Closure, Finding
+from landwatch.model.report import ClosedFinding, Finding
+from landwatch.model.sources import Facts
 from landwatch.model.times import MINUTE
 
 GIT_CHECKS: list[Callable[[Context], Iterable[Finding]]] = [
@@ -28,6 +29,8 @@ _CLOSE_BEHIND = 5 * MINUTE
 
 
 class Evaluation(Struct, frozen=True):
+    """What the checks concluded, and what the next scan must remember."""
+
     findings: list[Finding]
     covered: list[Finding]
     closed: list[ClosedFinding]
@@ -35,18 +38,20 @@ class Evaluation(Struct, frozen=True):
     memory: Memory
 
 
-def evaluate(context: Context, facts: DeclaredFacts, closures: Iterable[Closure]) -> Evaluation:
-    declared = check_declared(context, facts)
+def evaluate(context: Context, facts: Facts) -> Evaluation:
+    declared = check_declared(context, facts.declared)
     enabled = set(context.settings.checks)
     everything = [*(each for check in GIT_CHECKS for each in check(context)), *declared.findings]
     still_open, closed = apply_closures(
-        (finding for finding in everything if finding.check in enabled), closures, context.now
+        (finding for finding in everything if finding.check in enabled), facts.closures, context.now
     )
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )
     followed = {
-        key: f for key, f in follow(context).items() if f.subject not in facts.scratch_worktrees
+        key: f
+        for key, f in follow(context).items()
+        if f.subject not in facts.declared.scratch_worktrees
     }
     memory = Memory(
         clocks=context.clocks,

@@ -1,11 +1,21 @@
 """What scans concluded. Ages are worked out when a report is read, so they never freeze."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
 
 from landwatch.model.catalog import CHECKS, Severity, Topic
 from landwatch.model.declared import DeclaredSummary
+
+WaitingOn = Literal["author", "checks", "reviewer", "maintainer"]
+
+
+class PullRequestLink(Struct, frozen=True):
+    """The pull request that a finding's work is in."""
+
+    number: int
+    url: str
 
 
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -24,6 +34,19 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     worktree: str | None = None
     labels: dict[str, str] = {}
     """From the config: the repository's, then those of the branch's patterns."""
+    reason: str | None = None
+    """One word for why the work has not landed, such as `conflict`."""
+    waiting_on: WaitingOn | None = None
+    """Whose move it is."""
+    pull_request: PullRequestLink | None = None
+    agent: str | None = None
+    """The coding agent that left its mark on the work, or `unknown`. Unset if it is not work."""
+    agent_evidence: str = ""
+    author: str | None = None
+    """Of its newest commit."""
+    taken_by: str | None = None
+    """Who holds a lease on it, from `landwatch take`."""
+    taken_until: float | None = None
 
     @property
     def severity(self) -> Severity:
@@ -64,11 +87,15 @@ class Closure(Struct, frozen=True, kw_only=True):
 
 
 class ClosedFinding(Struct, frozen=True):
+    """A finding, and the closure that keeps it quiet."""
+
     finding: Finding
     closure: Closure
 
 
 class FetchStatus(Struct, frozen=True):
+    """When the remote was last fetched, and why the latest attempt failed if it did."""
+
     succeeded_at: float | None
     error: str | None
 
@@ -123,6 +150,8 @@ class RepoReport(Struct, frozen=True, kw_only=True):
 
 
 class SelfTest(Struct, frozen=True):
+    """The result of running the checks on planted faults."""
+
     finished_at: float
     passed: dict[str, bool]
     """For each check, whether it found the fault planted for it."""
@@ -144,6 +173,8 @@ class ScanRecord(Struct, frozen=True, kw_only=True):
 
 
 class Report(Struct, frozen=True, kw_only=True):
+    """Every repository's latest report, and the health of landwatch itself."""
+
     repos: tuple[RepoReport, ...]
     interval: float
     git_version: str

@@ -31,6 +31,13 @@ def finding_json(finding: Finding, now: float) -> dict[str, Any]:
         "detail": finding.detail,
         "command": finding.command,
         "labels": finding.labels,
+        "reason": finding.reason,
+        "waiting_on": finding.waiting_on,
+        "pull_request": finding.pull_request and msgspec.structs.asdict(finding.pull_request),
+        "agent": finding.agent,
+        "author": finding.author,
+        "taken_by": finding.taken_by,
+        "taken_until": _optional_time(finding.taken_until),
     }
 
 

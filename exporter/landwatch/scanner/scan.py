@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from landwatch.checks.context import Context
 from landwatch.checks.evaluate import evaluate
 from landwatch.git.landing.prover import Verdicts
 from landwatch.git.landing.search import TOO_LARGE
-from landwatch.git.observer import Folders, GitView, Observer
+from landwatch.git.observer import Folders, GitView
 from landwatch.git.target import Target
 from landwatch.ledger.reader import Ledger
 from landwatch.model.caps import MAX_CHANGED_FILES, MAX_FINDINGS
@@ -15,56 +18,80 @@ from landwatch.model.errors import LandwatchError
 from landwatch.model.facts import GitFacts
 from landwatch.model.memory import Memory
 from landwatch.model.report import Finding, RepoReport
+from landwatch.model.sources import Facts
 from landwatch.scanner.disk import list_usage
+from landwatch.scanner.sources import DeclaredSource, GitSource, LedgerSource, Scan, Source
 from landwatch.system.deadline import Deadline
-from landwatch.tasks.source import DeclaredScanner
 
 
 class RepoScanner:
-    """Kept between scans for the sake of its caches. It stores nothing."""
+    """Gathers one repository's facts and runs the checks on them. It stores nothing."""
 
     def __init__(
         self, verdicts: Verdicts | None = None, clock: Callable[[], float] = lambda: time.time()
     ) -> None:
-        self.observer = Observer(verdicts)
+        self._git = GitSource(verdicts)
+        self.observer = self._git.observer
         self._clock = clock
-        self._ledger: tuple[Ledger, DeclaredScanner] | None = None
+        self._facts = Facts()
+        self._ledger_dir: Path | None = None
+        self._sources: list[Source] = []
 
     def scan(
         self, target: Target, memory: Memory, folders: Folders, deadline: Deadline
     ) -> tuple[RepoReport, Memory, GitView]:
+        view = self.gather(target, memory, folders, deadline)
+        report, memory = self.evaluate(target, memory)
+        deadline.remaining()
+        return report, memory, view
+
+    def gather(
+        self, target: Target, memory: Memory, folders: Folders, deadline: Deadline
+    ) -> GitView:
+        """Read every source. If one raises, the facts stay as the last scan left them."""
         if target.error:
             raise LandwatchError(target.error)
-        if not self._ledger or self._ledger[0].directory != target.ledger_dir:
-            self._ledger = (ledger := Ledger(target.ledger_dir), DeclaredScanner(ledger))
-        ledger, declared_scanner = self._ledger
-        # The ledger first, so that git already has whatever a report in it refers to.
-        ledger.refresh()
-        view = self.observer.observe(target.location, target.settings, memory, folders, deadline)
-        now = self._clock()
-        declared = declared_scanner.gather(target, view, memory, now)
-        view.prover.finish()
+        if target.ledger_dir != self._ledger_dir:
+            self._ledger_dir, self._sources = target.ledger_dir, self._new_sources(target)
+        scan = Scan(
+            target=target, memory=memory, folders=folders, deadline=deadline, clock=self._clock
+        )
+        facts = self._facts
+        for source in self._sources:
+            facts = source.read(scan, facts)
+        scan.view.prover.finish()
+        self._facts = replace(facts, read_at=self._clock())
+        return scan.view
 
-        context = Context(target.name, view.facts, target.settings, memory, now)
-        evaluation = evaluate(context, declared, ledger.closures)
-        deadline.remaining()
+    def evaluate(
+        self, target: Target, memory: Memory, now: float | None = None
+    ) -> tuple[RepoReport, Memory]:
+        """Run the checks on the kept facts, as of when they were read or at a later time."""
+        facts = self._facts
+        now = now or facts.read_at
+        evaluation = evaluate(Context(target.name, facts.git, target.settings, memory, now), facts)
         report = RepoReport(
             name=target.name,
             path=target.path,
-            trunk=view.facts.trunk,
+            trunk=facts.git.trunk,
             ok=True,
-            scanned_at=now,
+            scanned_at=facts.read_at,
             checks=target.settings.checks,
             findings=tuple(evaluation.findings),
             covered=tuple(evaluation.covered),
             closed=tuple(evaluation.closed),
-            worktrees=list_usage(view.facts, now),
+            worktrees=list_usage(facts.git, now),
             declared=evaluation.declared,
-            fetch=view.snapshot.fetch,
-            caps=_caps(view.facts, evaluation.findings),
-            skipped_ledger_lines=ledger.skipped_lines,
+            fetch=facts.fetch,
+            caps=_caps(facts.git, evaluation.findings),
+            skipped_ledger_lines=facts.skipped_ledger_lines,
         )
-        return report, evaluation.memory, view
+        return report, evaluation.memory
+
+    def _new_sources(self, target: Target) -> list[Source]:
+        ledger = Ledger(target.ledger_dir)
+        # The ledger comes first, so that git already has any commit that a report in it names.
+        return [LedgerSource(ledger), self._git, DeclaredSource(ledger)]
 
 
 def _caps(facts: GitFacts, findings: list[Finding]) -> dict[str, str]:

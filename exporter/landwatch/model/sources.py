@@ -1,0 +1,19 @@
+"""The latest facts from every source about one repository. The checks need only these."""
+
+from msgspec import Struct
+
+from landwatch.model.declared import DeclaredFacts
+from landwatch.model.facts import GitFacts
+from landwatch.model.report import Closure, FetchStatus
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    """Each source replaces its own fields, and leaves the others as they were."""
+
+    read_at: float = 0
+    """When the latest scan had read them all."""
+    closures: tuple[Closure, ...] = ()
+    skipped_ledger_lines: int = 0
+    git: GitFacts = GitFacts(path="", trunk="")
+    fetch: FetchStatus | None = None
+    declared: DeclaredFacts = DeclaredFacts()

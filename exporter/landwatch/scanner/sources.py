@@ -1,0 +1,84 @@
+"""The places that a scan reads facts from, behind one interface."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from landwatch.git.landing.prover import Verdicts
+from landwatch.git.observer import Folders, GitView, Observer
+from landwatch.git.target import Target
+from landwatch.ledger.reader import Ledger
+from landwatch.model.memory import Memory
+from landwatch.model.sources import Facts
+from landwatch.system.deadline import Deadline
+from landwatch.tasks.source import DeclaredScanner
+
+
+class Scan(Struct, kw_only=True):
+    """One scan in progress: what it reads, and how long it may take."""
+
+    target: Target
+    memory: Memory
+    folders: Folders
+    deadline: Deadline
+    clock: Callable[[], float]
+    opened: GitView | None = None
+
+    @property
+    def view(self) -> GitView:
+        """The repository as `GitSource` opened it, for the sources after it to ask more."""
+        assert self.opened
+        return self.opened
+
+
+class Source(Protocol):
+    """Reads one kind of fact. It is kept between scans, so it can skip what has not changed."""
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        """Return the facts with this source's fields brought up to date.
+
+        A source with nothing new returns them as they are. Raising fails the whole scan, so a
+        source that may fail alone records that in its own fields.
+        """
+
+
+class LedgerSource:
+    """What people and agents have declared. It adds the decisions that they took on findings."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        self._ledger.refresh()
+        return replace(
+            facts,
+            closures=tuple(self._ledger.closures),
+            skipped_ledger_lines=self._ledger.skipped_lines,
+        )
+
+
+class GitSource:
+    """Branches, worktrees and stashes, and whether their work has landed."""
+
+    def __init__(self, verdicts: Verdicts | None) -> None:
+        self.observer = Observer(verdicts)
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        target = scan.target
+        scan.opened = view = self.observer.observe(
+            target.location, target.settings, scan.memory, scan.folders, scan.deadline
+        )
+        return replace(facts, git=view.facts, fetch=view.snapshot.fetch)
+
+
+class DeclaredSource:
+    """Tasks, jobs and supervisors, each with what git shows of it."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._scanner = DeclaredScanner(ledger)
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        declared = self._scanner.gather(scan.target, scan.view, scan.memory, scan.clock())
+        return replace(facts, declared=declared)

@@ -1,4 +1,8 @@
-"""Runs git with a clean environment, under a deadline, leaving no process behind."""
+"""Runs git through GitPython, with a clean environment and a deadline, leaving no process behind.
+
+Only GitPython's command runner is used. Its object model keeps helper processes alive, and cannot
+read SHA-256 or reftable repositories.
+"""
 
 import os
 import re
@@ -13,6 +17,11 @@ from msgspec import Struct
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import to_text, without_credentials
 from landwatch.system.deadline import Deadline, kill_group
+from landwatch.system.environment import temporary_variables
+
+# On import, GitPython would run git with no deadline, and fail if there is none.
+with temporary_variables(GIT_PYTHON_REFRESH="quiet", GIT_PYTHON_GIT_EXECUTABLE="/nonexistent"):
+    import git as gitpython
 
 OLDEST_GIT = (2, 39)
 MAX_OUTPUT_BYTES = 512 << 20
@@ -21,6 +30,8 @@ _CHUNK = 1 << 16
 
 # Any other GIT_* variable could point a command at another repository, or change its output.
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_")
+# landwatch's own variables hold secrets, which git's credential helpers and ssh need not see.
+_REMOVED = ("GIT_", "LANDWATCH_")
 _ALWAYS = {
     "LC_ALL": "C",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -39,11 +50,16 @@ NO_USER_CONFIG = {
 }
 
 
+_GITPYTHON = gitpython.Git("/")
+
+
 class GitError(LandwatchError):
     """Git ran, and refused."""
 
 
 class Output(Struct, frozen=True):
+    """What one git command printed, and its exit status."""
+
     status: int
     stdout: bytes
     stderr: str
@@ -66,7 +82,7 @@ class Git:
     ) -> None:
         self.deadline = deadline or Deadline(120)
         self._prefix = prefix
-        self._env = clean_environment() if env is None else env
+        self._env = _ALWAYS if env is None else env
 
     @classmethod
     def at(cls, path: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
@@ -95,20 +111,8 @@ class Git:
     def attempt(self, *args: str, stdin: bytes = b"", max_bytes: int = MAX_OUTPUT_BYTES) -> Output:
         """Run it, and leave the exit status to the caller."""
         self.deadline.remaining()
-        try:
-            process = subprocess.Popen(
-                [_executable(self._env.get("PATH", os.defpath)), *self._prefix, *args],
-                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=self._env,
-                cwd="/",
-                bufsize=0,
-                start_new_session=True,  # no terminal to prompt on, and one group to kill
-            )
-        except OSError as error:
-            _found.clear()
-            raise LandwatchError(f"cannot start git: {error.strerror}") from error
+        started = self._start(args, has_input=bool(stdin))  # Dropping it would end the process.
+        process: subprocess.Popen[bytes] = started.proc  # type: ignore[assignment]
         with process, self.deadline.guarding(process):
             finished = False
             try:
@@ -122,14 +126,29 @@ class Git:
             raise GitError(f"git {args[0]} was killed by signal {-process.returncode}")
         return Output(process.returncode, stdout, to_text(stderr), truncated=not finished)
 
+    def _start(self, args: tuple[str, ...], *, has_input: bool) -> "gitpython.cmd._AutoInterrupt":
+        program = [*_without_stray_variables(self._env), _executable(os.getenv("PATH", os.defpath))]
+        try:
+            return _GITPYTHON.execute(
+                [*program, *self._prefix, *args],
+                istream=subprocess.PIPE if has_input else None,
+                env=self._env,
+                as_process=True,
+                start_new_session=True,  # no terminal to prompt on, and one group to kill
+            )
+        except (OSError, gitpython.GitCommandNotFound) as error:
+            _found.clear()
+            raise LandwatchError(f"cannot start git: {error.__cause__ or error}") from error
 
-def clean_environment() -> dict[str, str]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith(_INHERITED) or not name.startswith(("GIT_", "LANDWATCH_"))
-    }
-    return inherited | _ALWAYS
+
+def _without_stray_variables(wanted: Mapping[str, str]) -> list[str]:
+    """The start of a command line that unsets them. GitPython can only add to our environment."""
+    stray = [
+        name
+        for name in os.environ
+        if name.startswith(_REMOVED) and not name.startswith(_INHERITED) and name not in wanted
+    ]
+    return ["/usr/bin/env", *(f"-u{name}" for name in stray)] if stray else []
 
 
 def git_version() -> str:

@@ -109,9 +109,15 @@ def test_an_empty_file_is_the_defaults(load, content):
         ("labels: {my-team: x}", "is not a label name"),
         ("pile_up: 0", "pile_up: '0' is not a count"),
         ("repos:\n\t- /a", ":2: is not valid YAML"),
+        ("limits:\n  old_stash: 1h\n\tlost_work: 1h", "indent with spaces, not tabs"),
+        ("```yaml\ninterval: 1m\n```", "remove the ``` lines"),
+        ("interval:\xa01m\nfetch: yes", "has a no-break space"),
+        ("ignore_branches: [*.tmp]", "quote a value that starts with *"),
+        ("ignore_paths: [" + "a," * 400_000 + "]", ": has over 200,000 values, the most"),
+        ("ignore_paths: [&a " + "x" * 500_000 + ", *a" * 50_000 + "]", "aliases expand"),
         ("ignore_branches: [*-wip]", "quote a value that starts with *"),
         ("repos: &a [{<<: *a}]", "an alias contains itself"),
-        ("a: " + "[" * 5000, "nested too deeply"),
+        ("a: " + "[" * 500_000, "nested too deeply"),
         (b"trunk: caf\xe9", "save it as UTF-8"),
         ("#" * (2 << 20), "is over 1 MiB"),
     ],
@@ -128,7 +134,7 @@ def test_an_alias_bomb_is_refused(load):
     levels = "".join(
         f"  l{n + 1}: &l{n + 1} {{<<: [{', '.join([f'*l{n}'] * 9)}]}}\n" for n in range(12)
     )
-    with pytest.raises(UsageError, match="aliases expand to over 200,000 values"):
+    with pytest.raises(UsageError, match="aliases expand to more than"):
         load("branch_labels:\n  l0: &l0 {team: a}\n" + levels)
 
 

@@ -9,7 +9,7 @@ from landwatch.model.errors import UsageError
 from landwatch.system.http.access import parse_hosts
 from support.web import Scanner, finding, get, hosting, scanned
 
-TOKEN = "s3cret-tökén"
+TOKEN = "s3=cret:tökén"
 PRIVATE = ("/", "/metrics", "/api/v1/report")
 PUBLIC = ("/-/healthy", "/-/ready", "/runbooks/LandwatchUnmergedBranch")
 

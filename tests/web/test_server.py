@@ -1,7 +1,7 @@
 import socket
 import threading
 from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 
 import pytest
 
@@ -113,6 +113,43 @@ def test_misbehaving_clients_do_not_hold_up_a_scrape(start, sent, clients):
             client.sendall(sent)
 
         assert ask(address) == (200, b"fine")
+
+
+GET = b"GET / HTTP/1.1\r\n"
+CHUNKED = b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    ("sent", "reason"),
+    [
+        (GET + b"X:" + b" " * 60_000 + b"x", "over 32 spaces in a row"),
+        (GET + b"X:" + b"\t " * 30_000 + b"\x01", "over 32 spaces in a row"),
+        (GET + b"X:" + b"\r\n " * 20_000 + b"x", "over 32 spaces in a row"),
+        (b"GET a://" + b"1" * 60_000 + b" x", "request line is not"),
+        (b"GET http://[ HTTP/1.1", "path or the Content-Length"),
+        (GET + b"Content-Length: " + b"1" * 60_000, "path or the Content-Length"),
+        (CHUNKED + b"1" * 20_000, "size line or the trailer is over 8 KiB"),
+        (CHUNKED + b"0\r\n" + b"x" * 20_000, "size line or the trailer is over 8 KiB"),
+    ],
+    ids=lambda value: repr(value[:24]),
+)
+def test_a_request_that_would_be_slow_to_parse_is_refused_with_the_cause(start, sent, reason):
+    address = start(max_body=1 << 20)
+    with socket.create_connection((address.host, address.port), timeout=25) as client:
+        client.sendall(sent + b"\r\n\r\n")
+        response = HTTPResponse(client)
+        response.begin()
+
+        assert response.status == 400
+        assert reason in response.read().decode()
+
+
+def test_a_long_cookie_and_a_chunked_body_are_accepted(start):
+    address = start(max_body=1 << 20)
+    with closing(HTTPConnection(address.host, address.port, timeout=25)) as connection:
+        connection.request("POST", "/", iter([b"x" * 50_000] * 2), {"Cookie": "a=b; " * 10_000})
+
+        assert connection.getresponse().status == 200
 
 
 def test_a_body_is_accepted_up_to_the_limit(start):

@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Mapping
-from wsgiref.types import StartResponse, WSGIEnvironment
+from functools import partial
 
 import msgspec
+from werkzeug import Request, Response
 
 from landwatch.config.secrets import read_secret
 from landwatch.model.errors import UsageError
@@ -19,25 +20,27 @@ from landwatch.relay.settings import (
 )
 from landwatch.system.http.access import has_bearer
 from landwatch.system.http.address import Address
-from landwatch.system.http.responses import Response, metrics_response
+from landwatch.system.http.application import Application, Routes, metrics_response
 from landwatch.system.http.server import Server
 
 MAX_BODY_BYTES = 32 << 20
 
 _REFUSALS = {
-    "unauthorized": Response(
-        401,
+    "unauthorized": (
         f"Send {TOKEN_VARIABLE} as a bearer token.\n",
-        headers=(("WWW-Authenticate", 'Bearer realm="landwatch"'),),
+        401,
+        {"WWW-Authenticate": 'Bearer realm="landwatch"'},
     ),
-    "unknown_destination": Response(404, "The relay has no such destination configured.\n"),
-    "bad_request": Response(400, "The body is not Alertmanager's webhook JSON.\n"),
+    "unknown_destination": ("The relay has no such destination configured.\n", 404, {}),
+    "bad_request": ("The body is not Alertmanager's webhook JSON.\n", 400, {}),
 }
 
 log = logging.getLogger(__name__)
 
 
-class RelayApp:
+class RelayApp(Application):
+    """Takes Alertmanager's webhooks, and delivers each to the destination in its path."""
+
     def __init__(self, destinations: Mapping[str, Destination], token: str) -> None:
         self._token = token
         self._metrics = RelayMetrics()
@@ -47,36 +50,39 @@ class RelayApp:
         }
         for reason in _REFUSALS:
             self._metrics.rejected.labels(reason)
+        self._routes = Routes(
+            ("GET", "/metrics", partial(metrics_response, self._metrics.registry)),
+            ("GET", "/-/healthy", self._ready),
+            ("GET", "/-/ready", self._ready),
+            ("POST", "/alerts", self._relay),
+            ("POST", "/alerts/", self._relay),
+            ("POST", "/alerts/<path:_destination>", self._relay),
+        )
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
-        return self._answer(environ)(environ, start_response)
+    def respond(self, request: Request) -> Response:
+        return self._routes.respond(request) or Response(
+            "Not found. POST to /alerts/DESTINATION, or GET /metrics.\n", 404
+        )
 
-    def _answer(self, environ: WSGIEnvironment) -> Response:
-        match environ["REQUEST_METHOD"], environ["PATH_INFO"]:
-            case "GET" | "HEAD", "/metrics":
-                return metrics_response(self._metrics.registry, environ)
-            case "GET" | "HEAD", "/-/healthy" | "/-/ready":
-                return Response(200, "The relay is ready.\n")
-            case "POST", path if path.startswith("/alerts"):
-                return self._relay(environ)
-        return Response(404, "Not found. POST to /alerts/DESTINATION, or GET /metrics.\n")
+    def _ready(self, _request: Request) -> Response:
+        return Response("The relay is ready.\n")
 
-    def _relay(self, environ: WSGIEnvironment) -> Response:
-        if not has_bearer(environ, self._token):
+    def _relay(self, request: Request, _destination: str = "") -> Response:
+        if not has_bearer(request, self._token):
             return self._refuse("unauthorized")
-        if not (courier := self._couriers.get(environ["PATH_INFO"])):
+        if not (courier := self._couriers.get(request.path)):
             return self._refuse("unknown_destination")
         try:
-            notification = msgspec.json.decode(environ["wsgi.input"].read(), type=Notification)
+            notification = msgspec.json.decode(request.get_data(), type=Notification)
         except (ValueError, RecursionError):
             return self._refuse("bad_request")
         status, outcome = courier.carry(notification)
-        return Response(status.value, f"{outcome}\n")
+        return Response(f"{outcome}\n", status.value)
 
     def _refuse(self, reason: str) -> Response:
         self._metrics.rejected.labels(reason).inc()
         log.warning("refused a call: %s", reason.replace("_", " "))
-        return _REFUSALS[reason]
+        return Response(*_REFUSALS[reason])
 
 
 def relay_server(address: Address) -> Server:

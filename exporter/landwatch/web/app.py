@@ -2,35 +2,19 @@
 
 import time
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Protocol
-from urllib.parse import parse_qs
-from wsgiref.types import StartResponse, WSGIEnvironment
 
 from prometheus_client import CollectorRegistry, ProcessCollector
+from werkzeug import Request, Response
 
 from landwatch.metrics.findings import ReportCollector
 from landwatch.metrics.tasks import TaskCollector
 from landwatch.model.report import Report, ScanRecord
 from landwatch.model.report_json import encode_report
 from landwatch.system.http.access import has_bearer, has_known_host, has_password
-from landwatch.system.http.responses import Response, metrics_response
+from landwatch.system.http.application import Application, Routes, metrics_response
 from landwatch.web.page.render import runbook_page, status_page
-
-RUNBOOKS = "/runbooks/"
-
-_FOREIGN_HOST = Response(
-    403, "This host name is refused. Use localhost, or name it with --web.allowed-host.\n"
-)
-_READ_ONLY = Response(405, "Only GET and HEAD are allowed.\n", headers=(("Allow", "GET, HEAD"),))
-_NO_TOKEN = Response(
-    401,
-    "Send the token as a bearer token, or as the password of any user name.\n",
-    headers=(
-        ("WWW-Authenticate", 'Bearer realm="landwatch"'),
-        ("WWW-Authenticate", 'Basic realm="landwatch", charset="UTF-8"'),
-    ),
-)
-_NOT_FOUND = Response(404, "Not found. The status page is at /, and the metrics at /metrics.\n")
 
 
 class Source(Protocol):
@@ -44,7 +28,9 @@ class Source(Protocol):
     def history(self, repo_name: str, limit: int, /) -> list[ScanRecord]: ...
 
 
-class ExporterApp:
+class ExporterApp(Application):
+    """Serves the metrics, the report and the pages, to those who may see them."""
+
     def __init__(
         self,
         source: Source,
@@ -62,48 +48,62 @@ class ExporterApp:
         self._registry.register(ReportCollector(source.report, clock, expects_self_test=True))
         self._registry.register(TaskCollector(source.report))
         ProcessCollector(registry=self._registry)
+        # These tell nothing about a repository.
+        self._public = Routes(
+            ("GET", "/-/healthy", lambda _request: Response("landwatch is healthy.\n")),
+            ("GET", "/-/ready", self._ready),
+            ("GET", "/runbooks/", self._runbook),
+            ("GET", "/runbooks/<path:alert>", self._runbook),
+        )
+        self._private = Routes(
+            ("GET", "/", self._status),
+            ("GET", "/metrics", partial(metrics_response, self._registry)),
+            ("GET", "/api/v1/report", self._report),
+        )
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
-        return self._answer(environ)(environ, start_response)
+    def respond(self, request: Request) -> Response:
+        if self._hosts is not None and not has_known_host(request, self._hosts):
+            advice = "Use localhost, or name it with --web.allowed-host."
+            return Response(f"This host name is refused. {advice}\n", 403)
+        if request.method not in ("GET", "HEAD"):
+            return Response("Only GET and HEAD are allowed.\n", 405, {"Allow": "GET, HEAD"})
+        return (
+            self._public.respond(request)
+            or self._refusal(request)
+            or self._private.respond(request)
+            or _not_found()
+        )
 
-    def _answer(self, environ: WSGIEnvironment) -> Response:
-        if self._hosts is not None and not has_known_host(environ, self._hosts):
-            return _FOREIGN_HOST
-        if environ["REQUEST_METHOD"] not in ("GET", "HEAD"):
-            return _READ_ONLY
-        if response := self._public(environ["PATH_INFO"]):
-            return response
+    def _refusal(self, request: Request) -> Response | None:
+        """The answer to a request that lacks the token, if one is set."""
         token = self._token
-        if token and not (has_bearer(environ, token) or has_password(environ, token)):
-            return _NO_TOKEN
-        return self._private(environ)
+        if not token or has_bearer(request, token) or has_password(request, token):
+            return None
+        challenges = ['Bearer realm="landwatch"', 'Basic realm="landwatch", charset="UTF-8"']
+        advice = "Send the token as a bearer token, or as the password of any user name.\n"
+        return Response(advice, 401, {"WWW-Authenticate": challenges})
 
-    def _public(self, path: str) -> Response | None:
-        """The routes that tell nothing about a repository."""
-        if path == "/-/healthy":
-            return Response(200, "landwatch is healthy.\n")
-        if path == "/-/ready":
-            if self._source.ready:
-                return Response(200, "landwatch is ready.\n")
-            return Response(503, "The first scan has not finished.\n")
-        if path.startswith(RUNBOOKS):
-            return runbook_page(path.removeprefix(RUNBOOKS)) or _NOT_FOUND
-        return None
+    def _ready(self, _request: Request) -> Response:
+        if self._source.ready:
+            return Response("landwatch is ready.\n")
+        return Response("The first scan has not finished.\n", 503)
 
-    def _private(self, environ: WSGIEnvironment) -> Response:
-        match environ["PATH_INFO"]:
-            case "/metrics":
-                return metrics_response(self._registry, environ)
-            case "/api/v1/report":
-                document = encode_report(self._source.report(), self._clock())
-                return Response(200, document, "application/json")
-            case "/":
-                query = parse_qs(environ.get("QUERY_STRING", ""), keep_blank_values=True)
-                return status_page(
-                    self._source.report(),
-                    self._source.history,
-                    self._clock(),
-                    search=query.get("q", [""])[0],
-                    show_all="all" in query,
-                )
-        return _NOT_FOUND
+    def _runbook(self, _request: Request, alert: str = "") -> Response:
+        return runbook_page(alert) or _not_found()
+
+    def _report(self, _request: Request) -> Response:
+        document = encode_report(self._source.report(), self._clock())
+        return Response(document, mimetype="application/json")
+
+    def _status(self, request: Request) -> Response:
+        return status_page(
+            self._source.report(),
+            self._source.history,
+            self._clock(),
+            search=request.args.get("q", ""),
+            show_all="all" in request.args,
+        )
+
+
+def _not_found() -> Response:
+    return Response("Not found. The status page is at /, and the metrics at /metrics.\n", 404)

@@ -1,40 +1,42 @@
 """Who may be answered: tokens, and the names under which a server may be reached."""
 
-import base64
 import hmac
 import re
 from collections.abc import Collection
-from wsgiref.types import WSGIEnvironment
+from typing import TYPE_CHECKING
 
 from landwatch.model.errors import UsageError
 from landwatch.system.http.address import is_loopback
+
+if TYPE_CHECKING:  # Commands that serve nothing import this module too.
+    from werkzeug import Request
 
 TOKEN_VARIABLE = "LANDWATCH_WEB_BEARER_TOKEN"
 
 _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]*)?", re.ASCII)
 
 
-def has_bearer(environ: WSGIEnvironment, token: str) -> bool:
-    return hmac.compare_digest(_credentials(environ, "bearer"), token.encode())
+def has_bearer(request: "Request", token: str) -> bool:
+    # Not `request.authorization`, which takes a token with "=" in it for a list of parameters.
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    sent = given.strip(" ").encode("latin-1")
+    return scheme.lower() == "bearer" and hmac.compare_digest(sent, token.encode())
 
 
-def has_password(environ: WSGIEnvironment, token: str) -> bool:
+def has_password(request: "Request", token: str) -> bool:
     """Whether the token came as the password of any user name, which is how a browser sends it."""
     try:
-        password = base64.b64decode(_credentials(environ, "basic")).partition(b":")[2]
+        given = request.authorization
     except ValueError:
         return False
-    return hmac.compare_digest(password, token.encode())
+    if given is None or given.type != "basic":
+        return False
+    return hmac.compare_digest((given.password or "").encode(), token.encode())
 
 
-def _credentials(environ: WSGIEnvironment, scheme: str) -> bytes:
-    given, _, credentials = str(environ.get("HTTP_AUTHORIZATION", "")).partition(" ")
-    return credentials.strip(" ").encode("latin-1") if given.lower() == scheme else b""
-
-
-def has_known_host(environ: WSGIEnvironment, allowed: Collection[str] = ()) -> bool:
+def has_known_host(request: "Request", allowed: Collection[str] = ()) -> bool:
     """A web page can point its own domain at loopback, but its requests then carry that domain."""
-    host = _host_name(environ.get("HTTP_HOST", "localhost"))
+    host = _host_name(request.headers.get("Host", "localhost"))
     return is_loopback(host) or host in allowed
 
 

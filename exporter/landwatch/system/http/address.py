@@ -18,6 +18,8 @@ _ADVICE = {
 
 
 class Address(Struct, frozen=True):
+    """A host and a port to listen on."""
+
     host: str
     """Empty for every interface."""
     port: int

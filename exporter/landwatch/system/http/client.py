@@ -24,6 +24,8 @@ class UnreachableError(LandwatchError):
 
 
 class Answer(Struct, frozen=True):
+    """An HTTP response of any status."""
+
     status: int
     body: bytes
 

@@ -1,11 +1,16 @@
 """An HTTP server that slow, idle and malformed clients cannot hold up.
 
 Waitress reads and writes every socket from one event loop, and gives a thread only to a complete
-request. That leaves three ways to starve a scrape, and this module closes each: using up the
-connections, sending many requests on one without reading the answers, and queueing slow requests.
+request. That leaves four ways to starve a scrape, and this module closes each: using up the
+connections, sending many requests on one without reading the answers, queueing slow requests, and
+sending a request that is slow to parse.
+
+Waitress has no settings for these, so its classes are extended. They are not its public interface,
+which is why pyproject.toml allows only the versions that have been tested.
 """
 
 import logging
+import re
 import resource
 import signal
 import socket
@@ -14,8 +19,11 @@ from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser, ParsingError
+from waitress.receiver import ChunkedReceiver
 from waitress.server import TcpWSGIServer
 from waitress.task import ThreadedTaskDispatcher, WSGITask
+from waitress.utilities import BadRequest
 
 from landwatch.system.http.address import Address, listen
 
@@ -23,15 +31,50 @@ MAX_CONNECTIONS = 128
 MAX_HEADER_BYTES = 64 << 10
 IDLE_SECONDS = 30
 SCRAPE_THREADS = 2
+MAX_BLANKS = 32
+MAX_CHUNK_LINE_BYTES = 8 << 10
+
+_REQUEST_LINE = re.compile(rb"[^ ]++ [^ ]++(?: HTTP/[0-9]\.[0-9])?")
+# Line breaks count, since a header may be folded over several lines.
+_LONG_BLANK = re.compile(rb"[ \t\r\n]{%d}" % (MAX_BLANKS + 1))
+
+
+class _Parser(HTTPRequestParser):
+    """Refuses what would take waitress quadratic time, during which no other thread could run."""
+
+    def parse_header(self, header_plus: bytes) -> None:
+        if not _REQUEST_LINE.fullmatch(header_plus.partition(b"\r\n")[0].rstrip()):
+            raise ParsingError("The request line is not METHOD PATH HTTP/VERSION.")
+        if _LONG_BLANK.search(header_plus):
+            raise ParsingError(f"A header has over {MAX_BLANKS} spaces in a row.")
+        try:
+            super().parse_header(header_plus)
+        except ValueError:
+            raise ParsingError("The path or the Content-Length is not valid.") from None
+
+    def received(self, data: bytes) -> int:
+        consumed = super().received(data)
+        body = self.body_rcv
+        if (
+            isinstance(body, ChunkedReceiver)
+            and len(body.control_line) + len(body.trailer) > MAX_CHUNK_LINE_BYTES
+        ):
+            limit = f"{MAX_CHUNK_LINE_BYTES >> 10} KiB"
+            self.error = BadRequest(f"A chunk's size line or the trailer is over {limit}.")
+            self.completed = True
+        return consumed
 
 
 class _OnlyRequest(WSGITask):
+    """Closes the connection after one answer."""
+
     def build_response_header(self) -> bytes:
         self.set_close_on_finish()
         return super().build_response_header()
 
 
 class _Channel(HTTPChannel):
+    parser_class = _Parser
     task_class = _OnlyRequest
 
 
@@ -54,7 +97,10 @@ class _Listener(TcpWSGIServer):
 
 
 class Server:
-    """Binds at once, so that a port in use is reported before anything else starts."""
+    """Serves a WSGI application.
+
+    It binds at once, so that a port in use is reported before anything else starts.
+    """
 
     def __init__(
         self, app: WSGIApplication, address: Address, *, threads: int = 2, max_body: int = 1024

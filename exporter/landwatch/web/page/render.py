@@ -9,13 +9,13 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
+from werkzeug import Response
 
 from landwatch import __version__
 from landwatch.model.catalog import CHECKS
 from landwatch.model.report import Report, ScanRecord
 from landwatch.model.text import counted, format_size, printable
 from landwatch.model.times import format_duration, format_time
-from landwatch.system.http.responses import Response
 from landwatch.system.shipped import shipped
 from landwatch.web.page.health import find_problems, judge, scan_state
 from landwatch.web.page.strip import SCANS_SHOWN, draw_strip
@@ -103,4 +103,4 @@ def _runbooks() -> dict[str, Path]:
 
 def _page(template: str, **values: object) -> Response:
     html = _TEMPLATES.get_template(template).render(values)
-    return Response(200, html, "text/html; charset=utf-8", _HEADERS)
+    return Response(html, headers=_HEADERS, mimetype="text/html")

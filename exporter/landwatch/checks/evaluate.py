@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from landwatch.checks.attribution import Attributor
 from landwatch.checks.closures import apply_closures
+from landwatch.checks.conflicts import with_conflicts
 from landwatch.checks.context import Context
 from landwatch.checks.declared import check_declared
 from landwatch.checks.lost_work import check_lost_work, follow
 from landwatch.checks.repository import check_repository
 from landwatch.checks.work import check_work
 from landwatch.checks.worktrees import check_worktrees, remember_worktrees
-from landwatch.model.catalog import CHECKS, checks_about
+from landwatch.model.catalog import checks_about
 from landwatch.model.declared import DeclaredSummary
 from landwatch.model.memory import Memory
 from landwatch.model.report import ClosedFinding, Finding
@@ -42,9 +44,10 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
     declared = check_declared(context, facts.declared)
     enabled = set(context.settings.checks)
     everything = [*(each for check in GIT_CHECKS for each in check(context)), *declared.findings]
-    still_open, closed = apply_closures(
-        (finding for finding in everything if finding.check in enabled), facts.closures, context.now
-    )
+    everything = [with_conflicts(each, facts) for each in everything]
+    attributor = Attributor(context, facts)
+    everything = [attributor.attributed(each) for each in everything if each.check in enabled]
+    still_open, closed = apply_closures(everything, facts.closures, context.now)
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )
@@ -61,6 +64,7 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
         tasks=declared.tasks,
         retired_tasks=declared.retired_tasks,
         jobs=declared.jobs,
+        attributions=attributor.attributions,
     )
     return Evaluation(findings, covered, closed, declared.summary, memory)
 
@@ -91,7 +95,7 @@ def _once_per_piece_of_work(
     def is_covered(finding: Finding) -> bool:
         places = (finding.branch, finding.worktree)
         due = min((task_due[place] for place in places if place in task_due), default=None)
-        if finding.check in _TASK_CHECKS or CHECKS[finding.check].always_shown:
+        if finding.check in _TASK_CHECKS or finding.is_gone:
             return False
         if due is None or not excused.isdisjoint(places):
             return not excused.isdisjoint(places)

@@ -136,6 +136,10 @@ def _print_finding(finding: Finding, report: RepoReport, view: GitView) -> None:
     say()
     say(f"{finding.check} {finding.subject}: {state}, {ages}", bold=True)
     say(f"  {finding.detail}")
+    if finding.agent:
+        say(f"  Agent: {finding.agent} ({finding.agent_evidence or 'no agent left its mark'})")
+    if finding.author:
+        say(f"  Author: {finding.author}")
     if closure := next((each.closure for each in report.closed if each.finding is finding), None):
         until = f" until {format_time(closure.until)}" if closure.until else ""
         say(f"  Closed{until} by {closure.by}: {closure.reason}")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from landwatch.config import values
 from landwatch.config.document import Value, read_document
 from landwatch.config.settings import Config, Job, RepoSettings, is_glob, layered
+from landwatch.model.agent_marks import AgentMarks
 from landwatch.model.catalog import CHECKS
 from landwatch.model.text import without_credentials
 from landwatch.model.times import parse_duration
@@ -47,6 +48,10 @@ def _job(value: Value) -> Job:
     return Job(**fields)
 
 
+def _agent(value: Value) -> AgentMarks:
+    return AgentMarks(**value.fields(dict.fromkeys(AgentMarks.__struct_fields__, _texts)))
+
+
 def _each(read: Reader) -> Reader:
     return lambda value: {name: read(entry) for name, entry in value.entries().items()}
 
@@ -76,6 +81,7 @@ SHARED_KEYS: dict[str, Reader] = {
     "pile_up": _scalar(values.or_off(values.parse_count)),
     "escalate_after": _scalar(values.or_off(values.parse_period)),
     "require_task": _scalar(values.parse_switch),
+    "agents": _each(_agent),
     "budgets": lambda value: value.fields(BUDGET_KEYS),
 }
 REPO_KEYS: dict[str, Reader] = {

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from landwatch.model.agent_marks import AgentMarks
 from landwatch.model.catalog import CHECKS
 from landwatch.model.times import HOUR, MINUTE
 
@@ -26,6 +27,8 @@ class Budgets(Struct, frozen=True, kw_only=True):
 
 
 class Job(Struct, frozen=True, kw_only=True):
+    """How often a recurring job must succeed, and the paths that it must change in trunk."""
+
     every: float
     grace: float = HOUR
     lands: tuple[str, ...] = ()
@@ -57,6 +60,7 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
     require_task: bool = False
     budgets: Budgets = Budgets()
     jobs: dict[str, Job] = {}
+    agents: dict[str, AgentMarks] = {}
 
     @property
     def checks(self) -> tuple[str, ...]:
@@ -79,6 +83,8 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
 
 
 class Config(Struct, frozen=True, kw_only=True):
+    """Every setting, with flags and variables laid over the file."""
+
     state_dir: Path
     file: Path | None = None
     interval: float = MINUTE

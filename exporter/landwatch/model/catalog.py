@@ -24,8 +24,8 @@ class Check(Struct, frozen=True):
     """What it looks at. Work moves between the checks about `commits` as it is pushed or lost."""
     escalates: bool = True
     """Whether a warning pages when it piles up or is left unattended."""
-    always_shown: bool = False
-    """Whether it is reported even when a late task stands for the same work."""
+    is_gone: bool = False
+    """Whether its work has disappeared. A late task never stands in for such a finding."""
     age_gauge: tuple[str, str] | None = None
     """A gauge of its own that also has its age, and the label that holds the subject there."""
 
@@ -111,7 +111,7 @@ _DECLARED = (
         "Work was deleted before it landed",
         "Recover it before git prunes it, or close it with a reason.",
         about="commits",
-        always_shown=True,
+        is_gone=True,
     ),
     Check(
         "dirty_checkout",

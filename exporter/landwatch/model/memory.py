@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from landwatch.model.agents import Attribution
 from landwatch.model.declared import JobMemory, TaskMemory
 from landwatch.model.facts import Edits
 
@@ -41,3 +42,4 @@ class Memory(Struct, frozen=True, kw_only=True):
     retired_tasks: dict[str, TaskMemory] = {}
     """Those settled long ago. Apart, so that a scan need not copy or compare them."""
     jobs: dict[str, JobMemory] = {}
+    attributions: dict[str, Attribution] = {}

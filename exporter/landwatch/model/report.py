@@ -57,6 +57,10 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return CHECKS[self.check].about
 
     @property
+    def is_gone(self) -> bool:
+        return CHECKS[self.check].is_gone
+
+    @property
     def work(self) -> str:
         """The piece of work: the same for a branch and for the worktree it is checked out in."""
         return self.branch or self.worktree or self.subject

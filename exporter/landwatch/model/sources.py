@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from landwatch.model.agents import Authorship
 from landwatch.model.declared import DeclaredFacts
 from landwatch.model.facts import GitFacts
 from landwatch.model.report import Closure, FetchStatus
@@ -16,4 +17,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     skipped_ledger_lines: int = 0
     git: GitFacts = GitFacts(path="", trunk="")
     fetch: FetchStatus | None = None
+    authorship: dict[str, Authorship] = {}
+    """By the commit at the tip of each piece of unlanded work."""
+    conflicts: dict[str, tuple[str, ...]] = {}
+    """For a branch or a detached worktree, the files in which it conflicts with trunk."""
     declared: DeclaredFacts = DeclaredFacts()

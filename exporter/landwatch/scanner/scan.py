@@ -20,7 +20,14 @@ from landwatch.model.memory import Memory
 from landwatch.model.report import Finding, RepoReport
 from landwatch.model.sources import Facts
 from landwatch.scanner.disk import list_usage
-from landwatch.scanner.sources import DeclaredSource, GitSource, LedgerSource, Scan, Source
+from landwatch.scanner.sources import (
+    DeclaredSource,
+    GitSource,
+    LedgerSource,
+    Scan,
+    Source,
+    UnlandedCommitsSource,
+)
 from landwatch.system.deadline import Deadline
 
 
@@ -91,7 +98,7 @@ class RepoScanner:
     def _new_sources(self, target: Target) -> list[Source]:
         ledger = Ledger(target.ledger_dir)
         # The ledger comes first, so that git already has any commit that a report in it names.
-        return [LedgerSource(ledger), self._git, DeclaredSource(ledger)]
+        return [LedgerSource(ledger), self._git, UnlandedCommitsSource(), DeclaredSource(ledger)]
 
 
 def _caps(facts: GitFacts, findings: list[Finding]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from landwatch.git.authorship import AuthorshipReader
+from landwatch.git.conflicts import ConflictFinder
 from landwatch.git.landing.prover import Verdicts
 from landwatch.git.observer import Folders, GitView, Observer
 from landwatch.git.target import Target
@@ -71,6 +73,27 @@ class GitSource:
             target.location, target.settings, scan.memory, scan.folders, scan.deadline
         )
         return replace(facts, git=view.facts, fetch=view.snapshot.fetch)
+
+
+class UnlandedCommitsSource:
+    """More about the commits that have not landed: who made them, and whether they conflict."""
+
+    def __init__(self) -> None:
+        self._authorship = AuthorshipReader()
+        self._conflicts = ConflictFinder()
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        git, view = facts.git, scan.view
+        tips = {each.path: each.detached for each in git.worktrees if each.detached} | git.branches
+        every_tip = (*tips.values(), *(each.tip for each in git.deleted))
+        pending = [tip for tip in every_tip if tip.landing.pending]
+        local = view.snapshot.local_trunk
+        trunk = local if git.unpushed else git.remote_trunk_tip or local
+        return replace(
+            facts,
+            authorship=self._authorship.read(view.git, pending, git.trunk_tips),
+            conflicts=self._conflicts.find(view.repo, tips, trunk) if trunk else {},
+        )
 
 
 class DeclaredSource:

@@ -1,17 +1,30 @@
 # make run REPO=/path/to/repo   watch a repository (ARGS="--fetch" adds flags of `landwatch up`)
 # make test                     lint, types, rule tests and pytest
+# make test-all                 `make test` and the three parts below
+# make test-slow                the tests marked slow
+# make test-oldest              the oldest Prometheus, Alertmanager and Python packages allowed
+# make test-current-git         tests/git on a current git (GIT_CURRENT names one of your own)
 # make bench                    the benchmarks
 
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
-export PATH := $(PATH):$(CURDIR)/.tools/bin
+LOWEST := .venv/lowest
+TOOLS := $(CURDIR)/.tools
+# More workers than cores, because many tests wait for a server. ARGS adds pytest's own flags.
+PYTEST := -m pytest -n 6 --dist worksteal $(ARGS)
+# The tests use the versions in .tools, whatever else is installed.
+CURRENT := PATH="$(TOOLS)/bin:$$PATH"
+OLDEST := PATH="$(TOOLS)/oldest/bin:$(TOOLS)/bin:$$PATH"
 
 # Through the environment and unexpanded, so that no character of a path means anything.
 unexport REPO
 export WATCHED_REPO := $(value REPO)
+# The tests start landwatch hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test lint test-rules test-python test-current-git tools bench
+.PHONY: help run test test-all lint test-rules test-python test-slow test-oldest test-current-git \
+	tools all-tools bench
 
 help:
 	@sed -n 's/^# make/make/p' Makefile
@@ -19,39 +32,48 @@ help:
 run: .venv/installed
 	@$(BIN)/python scripts/install_tools.py run
 	@case "$$WATCHED_REPO" in "~/"*) WATCHED_REPO="$$HOME/$${WATCHED_REPO#"~/"}";; esac; \
-	exec $(BIN)/landwatch up $(ARGS) -- $${WATCHED_REPO:+"$$WATCHED_REPO"}
+	PATH="$$PATH:$(TOOLS)/bin" exec $(BIN)/landwatch up $(ARGS) -- $${WATCHED_REPO:+"$$WATCHED_REPO"}
 
-test: lint test-rules test-python test-current-git
+test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j3 lint test-rules test-python
+
+test-all: all-tools
+	@$(MAKE) --no-print-directory --keep-going test test-slow test-oldest test-current-git
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Through env, because older makes search their own PATH for a plain command.
 test-rules: tools
-	env promtool check config rules/prometheus.yml
-	env promtool test rules rules/tests/*.yml
+	$(CURRENT) promtool check config rules/prometheus.yml
+	$(CURRENT) promtool test rules rules/tests/*.yml
 
 test-python: tools
-	$(BIN)/pytest -n 6
+	$(CURRENT) $(BIN)/python $(PYTEST) -m "not slow"
 
-# GIT_CURRENT names a git program or its folder. Without it, conda-forge's is used if it was had.
-test-current-git: tools
-	@git="$${GIT_CURRENT:-$$PWD/.tools/git/bin/git}"; [ -d "$$git" ] && git="$$git/git"; \
-	if [ -x "$$git" ]; then \
-		"$$git" version && PATH="$$(cd "$$(dirname "$$git")" && pwd):$$PATH" $(BIN)/pytest -n 6 tests/git; \
-	elif [ -n "$$GIT_CURRENT" ]; then \
-		echo "GIT_CURRENT: $$git is not a program" >&2; exit 2; \
-	else \
-		echo "NOT RUN: tests/git on a current git. Set GIT_CURRENT, or install micromamba."; \
-	fi
+test-slow: all-tools
+	$(CURRENT) $(BIN)/python $(PYTEST) -m slow
+
+# tests/git is left out: it depends on git, and on none of these versions.
+test-oldest: all-tools $(LOWEST)/installed
+	$(OLDEST) promtool check config rules/prometheus.yml
+	$(OLDEST) promtool test rules rules/tests/*.yml
+	$(OLDEST) $(LOWEST)/bin/python $(PYTEST) -m "not slow" --ignore tests/git
+
+test-current-git: all-tools
+	@git="$${GIT_CURRENT:-$(TOOLS)/git/bin/git}"; [ -d "$$git" ] && git="$$git/git"; \
+	"$$git" version && PATH="$$(cd "$$(dirname "$$git")" && pwd):$(TOOLS)/bin:$$PATH" \
+		$(BIN)/python $(PYTEST) -m "not slow" tests/git
 
 tools: .venv/installed-dev
 	@$(BIN)/python scripts/install_tools.py test
 
+all-tools: .venv/installed-dev
+	@$(BIN)/python scripts/install_tools.py test-all
+
 bench: .venv/installed-dev
-	$(BIN)/python bench/run.py $(ARGS)
+	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/python bench/run.py $(ARGS)
 
 $(BIN)/pip:
 	@[ -n "$(PYTHON)" ] || { echo "landwatch needs Python 3.11 or later: install it, or set PYTHON" >&2; exit 2; }
@@ -64,3 +86,9 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/installed
+
+$(LOWEST)/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python -m venv $(LOWEST)
+	$(BIN)/python scripts/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install -q --disable-pip-version-check -c $(LOWEST)/constraints.txt -e '.[dev]'
+	@touch $@

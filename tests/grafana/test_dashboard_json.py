@@ -2,10 +2,8 @@
 
 import json
 import re
-import shutil
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -89,19 +87,8 @@ export const dashboard: Plain<Dashboard> = %s;
 """
 
 
-def schema_tools():
-    manifest, tools = Path(__file__).with_name("package.json"), PROJECT / ".tools/grafana-schema"
-    done = tools / "installed.json"
-    if not done.exists() or done.read_text() != manifest.read_text():
-        tools.mkdir(parents=True, exist_ok=True)
-        shutil.copy(manifest, tools)
-        subprocess.run(["npm", "install", "--ignore-scripts", "--no-audit"], cwd=tools, check=True)
-        shutil.copy(manifest, done)
-    return tools / "node_modules"
-
-
 def test_it_has_the_type_that_grafana_declares_and_a_misspelt_key_would_not(tmp_path):
-    (tmp_path / "node_modules").symlink_to(schema_tools())
+    (tmp_path / "node_modules").symlink_to(PROJECT / ".tools/grafana/node_modules")
     text = json.dumps(DASHBOARD)
     (tmp_path / "shipped.ts").write_text(TYPE_CHECK % text)
     (tmp_path / "misspelt.ts").write_text(TYPE_CHECK % text.replace('"noValue"', '"noValu"', 1))

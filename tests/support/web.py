@@ -9,6 +9,7 @@ from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+from landwatch.config.commands import CommandOptions
 from landwatch.model.catalog import CHECKS
 from landwatch.model.report import Finding, RepoReport, Report, ScanRecord
 from landwatch.system.http.address import Address
@@ -51,7 +52,13 @@ class Scanner:
     def report(self):
         return self._report
 
-    def history(self, repo_name, limit):
+    def command_options(self):
+        return CommandOptions()
+
+    def check_removals(self, report, chosen):
+        return report
+
+    def scans(self, repo, limit):
         return self.records[-limit:]
 
 

@@ -113,7 +113,9 @@ def test_every_section_keeps_text_as_text_and_fits_a_phone_in_light_and_dark(pag
         declared=declared,
         closed=(ClosedFinding(finding(text), closure),),
         worktrees=(
-            WorktreeUsage(path=text, branch=text, reclaimable=True, size=1, ignored=(text,)),
+            WorktreeUsage(
+                path=text, branch=text, reclaimable=True, size=1, command=text, ignored=(text,)
+            ),
         ),
     )
     records = [record(600 * (number // 6) + number) for number in range(60, 0, -1)]

@@ -11,7 +11,7 @@ UNKNOWN = "Cannot tell whether work is late"
 
 
 def render(scanner, **options):
-    return status_page(scanner.report(), scanner.history, NOW, **options).get_data(as_text=True)
+    return status_page(scanner.report(), scanner.scans, NOW, **options).get_data(as_text=True)
 
 
 def names(html, section):

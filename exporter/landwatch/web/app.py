@@ -1,31 +1,21 @@
-"""The exporter's routes. Every one is read-only, and none runs git."""
+"""The exporter's routes. Every one is read-only, and a scrape runs no git."""
 
 import time
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Protocol
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from werkzeug import Request, Response
 
 from landwatch.metrics.findings import ReportCollector
 from landwatch.metrics.tasks import TaskCollector
-from landwatch.model.report import Report, ScanRecord
+from landwatch.model.report import Report
 from landwatch.model.report_json import encode_report
+from landwatch.scanner.removal import candidates
 from landwatch.system.http.access import has_bearer, has_known_host, has_password
 from landwatch.system.http.application import Application, Routes, metrics_response
 from landwatch.web.page.render import runbook_page, status_page
-
-
-class Source(Protocol):
-    """What the routes need of the scanner."""
-
-    @property
-    def ready(self) -> bool: ...
-
-    def report(self) -> Report: ...
-
-    def history(self, repo_name: str, limit: int, /) -> list[ScanRecord]: ...
+from landwatch.web.source import Source
 
 
 class ExporterApp(Application):
@@ -92,13 +82,16 @@ class ExporterApp(Application):
         return runbook_page(alert) or _not_found()
 
     def _report(self, _request: Request) -> Response:
-        document = encode_report(self._source.report(), self._clock())
-        return Response(document, mimetype="application/json")
+        return Response(encode_report(self._checked(), self._clock()), mimetype="application/json")
+
+    def _checked(self) -> Report:
+        report = self._source.command_options().add_to_findings(self._source.report())
+        return self._source.check_removals(report, candidates(report))
 
     def _status(self, request: Request) -> Response:
         return status_page(
-            self._source.report(),
-            self._source.history,
+            self._checked(),
+            self._source.scans,
             self._clock(),
             search=request.args.get("q", ""),
             show_all="all" in request.args,

@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from landwatch import __version__
 from landwatch.model.catalog import CHECKS
-from landwatch.model.report import Report, ScanRecord
+from landwatch.model.report import RepoReport, Report, ScanRecord
 from landwatch.model.text import counted, format_size, printable
 from landwatch.model.times import format_duration, format_time
 from landwatch.system.shipped import shipped
@@ -61,7 +61,7 @@ _TEMPLATES.globals.update(
 
 def status_page(
     report: Report,
-    history: Callable[[str, int], list[ScanRecord]],
+    history: Callable[[RepoReport, int], list[ScanRecord]],
     now: float,
     *,
     search: str = "",
@@ -79,7 +79,7 @@ def status_page(
         verdict=judge(report, problems, now),
         late_by_check=late_by_check(report, now),
         states={repo.name: scan_state(repo, report.interval, now) for repo in report.repos},
-        strips={r.name: draw_strip(history(r.name, SCANS_SHOWN), now) for r in report.repos},
+        strips={r.name: draw_strip(history(r, SCANS_SHOWN), now) for r in report.repos},
         **listings(lister, now),
     )
 

@@ -70,7 +70,7 @@ def listings(lister: Lister, now: float) -> dict[str, Listing[Any]]:
             lambda closed: -closed.closure.time,
         ),
         "reclaimable": lister.rows(
-            lambda repo: (w for w in repo.worktrees if w.reclaimable and w.size is not None),
+            lambda repo: repo.removable,
             lambda worktree: f"{worktree.path} {worktree.branch or ''}",
             lambda worktree: -(worktree.size or 0),
         ),

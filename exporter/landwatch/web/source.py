@@ -1,0 +1,56 @@
+"""Where the routes get what they show."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from landwatch.config.commands import CommandOptions, command_options
+from landwatch.config.load import Flags
+from landwatch.config.settings import Config
+from landwatch.git.target import Target
+from landwatch.model.report import RepoReport, Report, ScanRecord
+from landwatch.scanner.removal import Candidate, check_removals
+from landwatch.store.database import StoreError
+from landwatch.store.reading import stored_history
+
+REMOVAL_CHECK_SECONDS = 5
+
+
+class Scanning(Protocol):
+    """What is needed of the service that scans."""
+
+    config: Config
+    flags: Flags
+
+    @property
+    def ready(self) -> bool: ...
+
+    def report(self) -> Report: ...
+
+    def targets(self) -> Mapping[str, Target]: ...
+
+
+class Source:
+    """Reads the running service and its store, for one request at a time from any thread."""
+
+    def __init__(self, service: Scanning) -> None:
+        self._service = service
+
+    @property
+    def ready(self) -> bool:
+        return self._service.ready
+
+    def report(self) -> Report:
+        return self._service.report()
+
+    def command_options(self) -> CommandOptions:
+        return command_options(self._service.flags, self._service.config)
+
+    def check_removals(self, report: Report, chosen: Sequence[Candidate]) -> Report:
+        """The one method that runs git."""
+        return check_removals(report, chosen, self._service.targets(), REMOVAL_CHECK_SECONDS)
+
+    def scans(self, repo: RepoReport, limit: int) -> list[ScanRecord]:
+        try:
+            return stored_history(self._service.config.state_dir, repo.path, limit=limit)
+        except StoreError:
+            return []

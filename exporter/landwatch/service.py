@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 from landwatch.config.load import Flags, load_config
 from landwatch.git.runner import git_version
+from landwatch.git.target import Target
 from landwatch.model.errors import LandwatchError
-from landwatch.model.report import Report, ScanRecord, SelfTest
+from landwatch.model.report import Report, SelfTest
 from landwatch.model.text import printable
 from landwatch.model.times import HOUR, MINUTE
 from landwatch.scanner import disk
@@ -17,8 +18,6 @@ from landwatch.scanner.schedule import Schedule, ScheduledScan
 from landwatch.scanner.watch import Watch
 from landwatch.selftest import drills
 from landwatch.selftest.run import run_self_test
-from landwatch.store.database import StoreError
-from landwatch.store.reading import stored_history
 from landwatch.store.store import Store
 from landwatch.system.deadline import Deadline
 
@@ -34,7 +33,7 @@ class Monitor:
 
     def __init__(self, flags: Flags) -> None:
         self.config = load_config(flags)
-        self._flags = flags
+        self.flags = flags
         self._git_version = git_version()
         self._store = Store(self.config.state_dir)
         self._discovery = Discovery(self._store, record=True)
@@ -73,7 +72,7 @@ class Monitor:
     def reload(self) -> None:
         """A config that is refused leaves the old one in force."""
         try:
-            self.config = load_config(self._flags)
+            self.config = load_config(self.flags)
         except LandwatchError as error:
             self._config_error = str(error)
             log.error("keeping the old config: %s", printable(str(error)))
@@ -99,16 +98,9 @@ class Monitor:
             config_loaded_at=self._config_loaded_at,
         )
 
-    def history(self, repo_name: str, limit: int) -> list[ScanRecord]:
-        paths = (
-            path
-            for path, scheduled in self._scheduled_scans.items()
-            if scheduled.watch.target.name == repo_name
-        )
-        try:
-            return stored_history(self.config.state_dir, next(paths, repo_name), limit=limit)
-        except StoreError:
-            return []
+    def targets(self) -> dict[str, Target]:
+        """The repositories that are being watched, by path."""
+        return {path: scheduled.watch.target for path, scheduled in self._scheduled_scans.items()}
 
     def _repeat(self, duty: Callable[[], float]) -> None:
         """A duty returns how long to rest before it is done again."""

@@ -66,7 +66,9 @@ def test_a_git_that_hangs_fails_one_repository_and_leaves_no_process(
         assert [finding.subject for finding in hung.findings] == ["work"]
         assert next_report(monitor, repo, failed).scanned_at == hung.scanned_at
         meanwhile = [
-            scan for scan in monitor.history(str(other), 500) if scan.time > hung.attempted_at
+            scan
+            for scan in stored_history(monitor.config.state_dir, str(other))
+            if scan.time > hung.attempted_at
         ]
         assert len(meanwhile) >= 2
         flag.unlink()
@@ -148,7 +150,7 @@ def test_a_scan_beside_the_server_reads_its_memory_and_records_nothing(repo):
         eventually(lambda: stored_history(default_state_dir()))
         repo.git("branch", "-D", "work")
         assert late(repo, limits=("lost_work=0",)) == ["lost_work:work"]
-        assert len(monitor.history(str(repo), 10)) == 1
+        assert len(stored_history(monitor.config.state_dir, str(repo))) == 1
 
 
 def test_deleting_the_state_folder_under_the_server_loses_nothing(repo):

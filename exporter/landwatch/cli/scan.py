@@ -11,6 +11,7 @@ from landwatch.cli.columns import say
 from landwatch.cli.options import serve_options
 from landwatch.cli.progress import scan_progress
 from landwatch.cli.table import print_findings, print_problems, print_reclaimable
+from landwatch.config.commands import command_options
 from landwatch.config.load import Flags, load_config
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.report import RepoReport, Report, WorktreeUsage
@@ -56,7 +57,10 @@ def command(
 
     try:
         with scan_progress(wanted=not quiet) as progress:
-            report = scan_once(config, progress=progress, measure=measure)
+            report = scan_once(
+                config, progress=progress, measure=measure, offer_removals=as_json or reclaimable
+            )
+        report = command_options(flags, config, same_shell=True).add_to_findings(report)
     except LandwatchError as error:
         # Whoever reads the JSON must learn of it too. The textfile is left to go stale, since
         # without the last findings in it their alerts would resolve.

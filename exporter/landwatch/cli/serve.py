@@ -97,11 +97,14 @@ def _serve(flags: Flags, address: Address, token: str | None, hosts: frozenset[s
     from landwatch.service import Monitor
     from landwatch.system.http.server import Server
     from landwatch.web.app import ExporterApp
+    from landwatch.web.source import Source
 
     # Until there is a config to reload, SIGHUP would end the process.
     signal.signal(signal.SIGHUP, lambda _number, _frame: None)
     monitor = Monitor(flags)
-    app = ExporterApp(monitor, token=token, hosts=hosts if hosts or address.is_loopback else None)
+    app = ExporterApp(
+        Source(monitor), token=token, hosts=hosts if hosts or address.is_loopback else None
+    )
     server = Server(app, address)
     server.stop_on_signals()
     # On a thread of its own: a config on a hung disk must not hold up scrapes.

@@ -48,8 +48,7 @@ def print_problems(report: Report) -> None:
 
 def print_reclaimable(report: Report) -> None:
     for repo in (repo for repo in report.repos if repo.ok):
-        free = [each for each in repo.worktrees if each.reclaimable and each.size is not None]
-        free.sort(key=lambda each: -(each.size or 0))
+        free = sorted(repo.removable, key=lambda each: -(each.size or 0))
         total = f", {format_size(sum(each.size or 0 for each in free))}" * bool(free)
         say(
             f"{repo.name}: {counted(len(free), 'worktree')} clean and proved landed{total}",

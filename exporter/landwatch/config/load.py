@@ -1,7 +1,7 @@
 """Puts flags, variables and the file together."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,17 +57,23 @@ def load_config(flags: Flags) -> Config:
 
 def _overrides(flags: Flags) -> dict[str, Any]:
     overrides: dict[str, Any] = {"limits": dict(map(_limit, flags.limits))}
-    for name, parse in _OVERRIDES.items():
+    for name, origin, written in written_overrides(flags):
+        try:
+            overrides[name] = _OVERRIDES[name](written)
+        except ValueError as error:
+            raise UsageError(f"{origin}: {error}") from error
+    return overrides
+
+
+def written_overrides(flags: Flags) -> Iterator[tuple[str, str, str]]:
+    """Each setting that a flag or a variable gives: its name, where it was given, and its text."""
+    for name in _OVERRIDES:
         origin, written = f"--{name}", getattr(flags, name)
         if written is None:
             origin = f"LANDWATCH_{name.upper()}"
             written = os.environ.get(origin) or None
         if written is not None:
-            try:
-                overrides[name] = parse(str(written))
-            except ValueError as error:
-                raise UsageError(f"{origin}: {error}") from error
-    return overrides
+            yield name, origin, str(written)
 
 
 def _limit(written: str) -> tuple[str, float | None]:

@@ -109,14 +109,16 @@ class WorktreeUsage(Struct, frozen=True, kw_only=True):
 
     path: str
     branch: str | None
+    head: str | None = None
     reclaimable: bool
     """It is clean, unlocked, and all of its work is proved landed."""
     measured_at: float | None = None
     size: int | None = None
     size_capped: bool = False
     ignored: tuple[str, ...] = ()
-    """Ignored files and folders that removing it would delete. Listed only if reclaimable."""
+    """Ignored files and folders that removing it would delete. Set together with `command`."""
     command: str = ""
+    """Removes it. Only `scanner/removal.py` sets this, just before it is shown."""
 
 
 class RepoReport(Struct, frozen=True, kw_only=True):
@@ -148,6 +150,10 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     labels: dict[str, str] = {}
     pile_up: int | None = None
     escalate_after: float | None = None
+
+    @property
+    def removable(self) -> list[WorktreeUsage]:
+        return [worktree for worktree in self.worktrees if worktree.command]
 
     def late(self, now: float) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_late(now)]

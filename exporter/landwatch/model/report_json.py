@@ -60,8 +60,7 @@ def _repo(repo: RepoReport, now: float) -> dict[str, Any]:
                 "ignored": worktree.ignored,
                 "command": worktree.command,
             }
-            for worktree in repo.worktrees
-            if worktree.reclaimable and worktree.size is not None
+            for worktree in repo.removable
         ],
         "fetch": repo.fetch
         and {"succeeded_at": _optional_time(repo.fetch.succeeded_at), "error": repo.fetch.error},

@@ -12,6 +12,7 @@ from landwatch.model.errors import LandwatchError
 from landwatch.model.report import Report, WorktreeUsage
 from landwatch.model.times import HOUR
 from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.removal import candidates, check_removals
 from landwatch.scanner.schedule import Schedule, ScheduledScan
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
@@ -26,6 +27,7 @@ def scan_once(
     record: bool = True,
     progress: Progress = lambda total, waiting: None,
     measure: Callable[[WorktreeUsage], bool] = lambda usage: False,
+    offer_removals: bool = False,
 ) -> Report:
     """`measure` chooses the worktrees whose disk use is measured afresh."""
     store = Store(config.state_dir)
@@ -49,13 +51,16 @@ def scan_once(
                 watch.save()
         for scheduled in scheduled_scans:
             scheduled.stop()  # It waits for the store to be written, which may yet fail.
-        return Report(
+        report = Report(
             repos=tuple(scheduled.watch.report for scheduled in scheduled_scans),
             interval=config.interval,
             git_version=version,
             state_error=store.error,
             config_loaded_at=time.time(),
         )
+        chosen_for_removal = candidates(report) if offer_removals else []
+        by_path = {target.path: target for target in targets}
+        return check_removals(report, chosen_for_removal, by_path, HOUR)
     finally:
         discovery.cancel()
         for scheduled in scheduled_scans:

@@ -76,7 +76,11 @@ class StatusReader:
     def ignored_files(self, source: Source) -> list[str]:
         """What `edits` does not report, and removing the worktree would delete."""
         git = self._shadows.git_for(source, self._ignored)
-        # This finds edits that are hidden by `assume-unchanged`.
+        # These find edits that `skip-worktree` and `assume-unchanged` hide, in the index's copy.
+        skipped = re.findall(rb"(?:^|\0)S ([^\0]+)", git.run("ls-files", "-z", "-t"))
+        if present := [p for p in skipped if os.path.lexists(source.folder / os.fsdecode(p))]:
+            paths = b"\0".join([*present, b""])
+            git.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=paths)
         git.attempt("update-index", "-q", "--really-refresh")
         edited = git.run("diff-files", "-z", "--name-only", "--ignore-submodules")
         options = ("--ignored", "--exclude-standard", "--directory", "--no-empty-directory")

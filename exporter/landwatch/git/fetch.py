@@ -4,14 +4,14 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
 from landwatch.git.private import alternates, lay_out
-from landwatch.git.runner import Git, GitError
+from landwatch.git.runner import Git, GitError, lines
 from landwatch.model.report import FetchStatus
 from landwatch.model.text import to_text, without_credentials
 from landwatch.model.times import MINUTE
@@ -33,18 +33,24 @@ _NEVER_PROMPT = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+_QUIETLY = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _LOST_OBJECTS = re.compile(r"bad object|necessary objects|unresolved deltas|is corrupt|bad config")
 
 
 class FetchRequest(Struct, frozen=True, kw_only=True):
+    """Which remote to fetch, and how."""
+
     url: str
     timeout: float
     object_format: str | None = None
     """Unset when there is no clone to tell; the remote is then asked, and for its HEAD too."""
     borrowed: Path | None = None
+    """The clone's objects, which need not be fetched again."""
 
 
 class RemoteView(Struct, frozen=True):
+    """A remote's branches and default branch, as they were last fetched."""
+
     branches: dict[str, str]
     head: str | None
     object_format: str
@@ -59,7 +65,7 @@ class _Failure(Struct, frozen=True):
 
 
 class Fetcher:
-    """Kept between scans, so that a failing remote is asked less and less often."""
+    """Fetches remotes. It is kept between scans, so that a failing one is asked less often."""
 
     def __init__(self) -> None:
         self._failures: dict[Path, _Failure] = {}
@@ -84,6 +90,16 @@ class Fetcher:
         return _view(folder, None, deadline)
 
 
+def fetch_commits(
+    folder: Path, request: FetchRequest, commits: Collection[str], deadline: Deadline
+) -> None:
+    """Add commits that are on no branch to a view that has been fetched. Raises GitError."""
+    refspecs = lines(*(f"+{commit}:refs/commits/{commit}" for commit in commits))
+    with _locked(folder, deadline):
+        git = _git_for(request, deadline).using(f"--git-dir={folder}")
+        git.run("fetch", *_QUIETLY, "--stdin", "landwatch", stdin=refspecs)
+
+
 def discard_if_damaged(folder: Path, deadline: Deadline) -> None:
     """The clone that it borrows from may have pruned commits that its history rests on."""
     if read_file(folder / "objects/info/alternates"):
@@ -106,7 +122,7 @@ def _fetch(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
             _update(folder, request, deadline)
 
 
-def _update(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
+def _git_for(request: FetchRequest, deadline: Deadline) -> Git:
     # The user's own config applies, for their credentials. The URL may hold a password, so it
     # travels in a variable and stays out of the process list.
     settings = {**_SETTINGS, "remote.landwatch.url": request.url}
@@ -114,8 +130,11 @@ def _update(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
     env = {"GIT_CONFIG_COUNT": str(first + len(settings)), **_NEVER_PROMPT}
     for number, (key, value) in enumerate(settings.items(), first):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    git = Git(deadline=deadline).using(**env)
+    return Git(deadline=deadline).using(**env)
 
+
+def _update(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
+    git = _git_for(request, deadline)
     object_format, head = request.object_format, b"refs/heads/none"
     if object_format is None:
         listing = git.run("ls-remote", "--symref", "landwatch", "HEAD", "refs/heads/*")
@@ -127,15 +146,8 @@ def _update(folder: Path, request: FetchRequest, deadline: Deadline) -> None:
     for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
         for left_over in folder.glob(pattern):
             left_over.unlink()
-    options = (
-        "--quiet",
-        "--prune",
-        "--no-tags",
-        "--no-recurse-submodules",
-        "--no-write-fetch-head",
-    )
     git.using(f"--git-dir={folder}").run(
-        "fetch", *options, "landwatch", "+refs/heads/*:refs/heads/*"
+        "fetch", *_QUIETLY, "--prune", "landwatch", "+refs/heads/*:refs/heads/*"
     )
     (folder / "fetched").touch()
 

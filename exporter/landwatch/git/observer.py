@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from landwatch.config.settings import RepoSettings
 from landwatch.git import snapshot as snapshots
 from landwatch.git.branches.reach import Reach
+from landwatch.git.branches.releases import Proofs
 from landwatch.git.branches.tips import Means, Tips
 from landwatch.git.branches.unpushed import find_unpushed
 from landwatch.git.fetch import Fetcher, discard_if_damaged
@@ -44,6 +45,7 @@ class GitView(Struct, frozen=True):
     repo: PrivateRepo
     inspector: Inspector | None
     prover: Prover
+    proofs: Proofs
 
     @property
     def git(self) -> Git:
@@ -51,7 +53,12 @@ class GitView(Struct, frozen=True):
         return self.repo.git
 
     def landings(self, commits: Collection[str]) -> dict[str, Landing]:
-        return self.prover.landings(self.repo, commits)
+        """Whether each is in trunk, or in the release line that it was branched from."""
+        return self.proofs.landings(commits)
+
+    def compared_with(self, landing: Landing) -> tuple[str, ...]:
+        """The tips of trunk, or of the release line, that this verdict is about."""
+        return self.snapshot.release_lines.get(landing.release_line or "", self.facts.trunk_tips)
 
 
 class Observer:
@@ -59,6 +66,7 @@ class Observer:
 
     def __init__(self, verdicts: Verdicts | None = None) -> None:
         self.prover = Prover(verdicts)
+        self._proofs = Proofs(self.prover)
         self._fetcher = Fetcher()
         self._reaches: dict[str, Reach] = {}
         self._unpushed: tuple[object, Unpushed | None] = (None, None)
@@ -76,7 +84,7 @@ class Observer:
             return self._observe(location, settings, memory, folders, deadline)
         except GitError:
             # A ref being written, or a `git gc`, can make one look fail. Damage fails twice.
-            for folder in snapshots.fetched_folders(folders.fetched).values():
+            for folder in snapshots.fetched_folders(folders.fetched):
                 discard_if_damaged(folder, deadline)
             return self._observe(location, settings, memory, folders, deadline)
 
@@ -105,10 +113,10 @@ class Observer:
                 snapshot = snapshots.of_remote(settings, self._fetcher, folders.fetched, deadline)
 
             repo = _private_repo(folders.cache / "proofs", snapshot, deadline)
-            self.prover.start(repo, snapshot.trunk_tips)
+            self._proofs.start(repo, snapshot, inspector.reflogs if inspector else None)
             means = Means(
                 repo=repo,
-                prover=self.prover,
+                proofs=self._proofs,
                 inspector=inspector,
                 reach=lambda purpose, commits: self._reach(purpose, commits, repo, snapshot),
                 archives=lambda: read_archives(git) if git else Archives(),
@@ -132,6 +140,7 @@ class Observer:
             trunk_tips=snapshot.trunk_tips,
             remote_trunk_tip=next(iter(snapshot.remote_trunks), None),
             branches=tips.branches,
+            release_lines=tuple(snapshot.release_lines),
             worktrees=worktrees,
             deleted=tips.deleted(worktrees),
             witnesses=tips.witnesses,
@@ -139,7 +148,7 @@ class Observer:
             unpushed=unpushed,
             remote=snapshot.remote,
         )
-        return GitView(facts, snapshot, repo, inspector, self.prover)
+        return GitView(facts, snapshot, repo, inspector, self.prover, self._proofs)
 
     def _reach(
         self, purpose: str, tips: Collection[str], repo: PrivateRepo, snapshot: Snapshot

@@ -16,6 +16,8 @@ _SHOWN = re.compile(r"^([0-9a-f]{40,64}) \S*@\{(\d{1,12})\} (.*)$", re.M)
 
 
 class Move(Struct, frozen=True, gc=False):
+    """One entry of a reflog: the commit that the ref moved to, when, and why."""
+
     commit: str
     time: int
     message: str
@@ -52,6 +54,20 @@ class Reflogs:
 
     def of_ref(self, ref: str) -> list[Move]:
         return [] if ".." in ref or "\0" in ref else self._read(self._common_dir, to_os(ref))
+
+    def created_from(self, branch: str) -> str:
+        """The name that the branch was started from; empty if the logs do not say."""
+        first = next(iter(self.of_branch(branch)), None)
+        start = first.message.partition("branch: Created from ")[2] if first else ""
+        if start != "HEAD":
+            return start
+        # `git switch --create` leaves the name in the log of HEAD.
+        for move in reversed(self.of_head(self._common_dir)):
+            words = move.message.split(" ")
+            is_switch = words[0] == "checkout:" and words[5:] == [branch]
+            if is_switch and first and (move.commit, move.time) == (first.commit, first.time):
+                start = words[3]
+        return start
 
     def _read(self, git_dir: Path, ref: str) -> list[Move]:
         if self._in_files:

@@ -29,11 +29,30 @@ def remote_names(config: GitConfig) -> list[str]:
     return [to_text(key.removeprefix("remote.").removesuffix(".url")) for key in keys]
 
 
+def remotes_in_use(config: GitConfig) -> set[str]:
+    """Those that a local branch tracks or pushes to."""
+    return {
+        to_text(value)
+        for key, value in config.items()
+        if key == "remote.pushdefault"
+        or (key.startswith("branch.") and key.endswith((".remote", ".pushremote")))
+    }
+
+
+def tracking_prefixes(config: GitConfig) -> tuple[str, ...]:
+    """How the names of the configured remotes' tracking branches start."""
+    refspecs = (value for key, value in config.items() if key.endswith(".fetch"))
+    mapped = (to_text(each).partition(f":{_REMOTES}")[2].partition("*")[0] for each in refspecs)
+    return (*(f"{name}/" for name in remote_names(config)), *filter(None, mapped))
+
+
 def is_partial_clone(config: GitConfig) -> bool:
     return any(key == "extensions.partialclone" or key.endswith(".promisor") for key in config)
 
 
 class Refs(Struct):
+    """The branches of a clone and of its remotes, each with its commit."""
+
     branches: dict[str, str] = field(default_factory=dict)
     tracking: dict[str, str] = field(default_factory=dict)
     """Remote-tracking branches, by names such as `origin/main`."""

@@ -2,14 +2,24 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import quote
 
 from msgspec import Struct
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git.fetch import Fetcher, FetchRequest, RemoteView
 from landwatch.git.location import Location
-from landwatch.git.refs import GitConfig, is_partial_clone, is_true, read_refs
+from landwatch.git.refs import (
+    GitConfig,
+    is_partial_clone,
+    is_true,
+    read_refs,
+    remote_names,
+    remotes_in_use,
+    tracking_prefixes,
+)
 from landwatch.git.runner import Git
 from landwatch.git.trunk import Trunk, choose_name, find_trunk
 from landwatch.model.errors import LandwatchError
@@ -23,17 +33,24 @@ _NOT_A_PATH = re.compile(r"[^/]+:")
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
+    """The refs as one scan listed them, and where their objects are."""
+
     trunk: str
     local_trunk: str | None = None
     remote_trunks: tuple[str, ...] = ()
     """The freshest first."""
     branches: dict[str, str]
     """All but trunk."""
+    release_lines: dict[str, tuple[str, ...]] = {}
+    """The tips of each, local and on the remotes that trunk is on."""
     pushed: dict[str, str]
     """The remotes' branches, by names such as `origin/main`."""
     pushed_tips: frozenset[str]
     remote: Remote | None = None
+    remote_urls: dict[str, str] = {}
     fetch: FetchStatus | None = None
+    fetches: dict[str, tuple[Path, FetchRequest]] = {}
+    """For each remote that this scan fetched: into which folder, and how."""
     has_stash: bool = False
     object_format: str
     object_dirs: tuple[Path, ...]
@@ -49,9 +66,8 @@ def of_remote(
     settings: RepoSettings, fetcher: Fetcher, folder: Path, deadline: Deadline
 ) -> Snapshot:
     assert settings.url
-    view = fetcher.refresh(
-        folder, FetchRequest(url=settings.url, timeout=settings.fetch_timeout), deadline
-    )
+    request = FetchRequest(url=settings.url, timeout=settings.fetch_timeout)
+    view = fetcher.refresh(folder, request, deadline)
     if view.status.error:
         raise LandwatchError(view.status.error)
     trunk = choose_name(settings.trunk, view.branches, view.head)
@@ -60,10 +76,13 @@ def of_remote(
         trunk=trunk,
         remote_trunks=(branches.pop(trunk),) if trunk in branches else (),
         branches=branches,
+        release_lines=_release_lines(settings, trunk, branches.items()),
         pushed={f"origin/{name}": commit for name, commit in view.branches.items()},
         pushed_tips=frozenset(view.branches.values()),
         remote=Remote("origin", view.status.succeeded_at, fresh=True),
+        remote_urls={"origin": settings.url},
         fetch=view.status,
+        fetches={"origin": (folder, request)},
         object_format=view.object_format,
         object_dirs=(folder / "objects",),
     )
@@ -87,11 +106,15 @@ def of_clone(
     partial = is_partial_clone(config)
 
     objects = location.common_dir / "objects"
+    remotes = remote_names(config)
     # In a fork, work lands on the remote called upstream.
-    folders = fetched_folders(folder)
-    sources = {"upstream": folders["upstream"]} if "remote.upstream.url" in config else {}
-    sources = sources | {trunk.remote: folders["own"]} if trunk.remote else sources
-    views = {}
+    landing_on = [name for name in (trunk.remote, "upstream") if name in remotes]
+    sources = {
+        name: folder if name == trunk.remote else _folder_for(name, folder)
+        for name in remotes
+        if name in landing_on or name in remotes_in_use(config)
+    }
+    views, fetches = {}, {}
     for name, place in sources.items() if settings.fetch else ():
         url = to_os(git.text("ls-remote", "--get-url", "--", to_os(name)))
         request = FetchRequest(
@@ -104,10 +127,18 @@ def of_clone(
             borrowed=None if shallow or partial else objects,
         )
         views[name] = fetcher.refresh(place, request, git.deadline)
+        if not views[name].status.error:
+            fetches[name] = (place, request)
 
     # After a failed fetch either view may be the newer one, so both count.
     fresh = tuple(f"{name}/" for name, view in views.items() if not view.status.error)
-    tracking = {name: c for name, c in refs.tracking.items() if not name.startswith(fresh)}
+    # A remote that has left the config may have left its refs behind, and keeps nothing safe.
+    configured = tracking_prefixes(config)
+    tracking = {
+        name: commit
+        for name, commit in refs.tracking.items()
+        if not name.startswith(fresh) and name.startswith((*configured, f"{trunk.remote}/"))
+    }
     fetched = {f"{r}/{name}": c for r, view in views.items() for name, c in view.branches.items()}
     own = f"{trunk.remote}/{trunk.name_on_remote}"
     trunks = (
@@ -115,14 +146,23 @@ def of_clone(
     )
     branches, pushed = dict(refs.branches), tracking | fetched
     view = views.get(trunk.remote or "")
+    on_remotes = [
+        (name.removeprefix(f"{remote}/"), commit)
+        for remote in landing_on
+        for name, commit in (*tracking.items(), *fetched.items())
+        if name.startswith(f"{remote}/") and name != own
+    ]
     return Snapshot(
         trunk=trunk.name,
         local_trunk=branches.pop(trunk.name, None),
         remote_trunks=tuple(dict.fromkeys(filter(None, trunks))),
         branches=branches,
+        release_lines=_release_lines(settings, trunk.name, [*branches.items(), *on_remotes]),
         pushed=pushed,
         pushed_tips=frozenset((*tracking.values(), *fetched.values())),
         remote=_remote(trunk, config, location, view, has_trunk=own in pushed),
+        remote_urls={name: to_text(config[f"remote.{to_os(name)}.url"]) for name in remotes},
+        fetches=fetches,
         fetch=max((v.status for v in views.values()), key=lambda s: bool(s.error), default=None),
         has_stash=refs.has_stash,
         object_format=location.object_format,
@@ -132,8 +172,23 @@ def of_clone(
     )
 
 
-def fetched_folders(folder: Path) -> dict[str, Path]:
-    return {"own": folder, "upstream": folder.with_suffix(".upstream.git")}
+def fetched_folders(folder: Path) -> list[Path]:
+    """The one for trunk's remote, and those of the other remotes beside it."""
+    return [folder, *folder.parent.glob(f"{folder.stem}.*.git")]
+
+
+def _folder_for(remote: str, folder: Path) -> Path:
+    return folder.with_suffix(f".{quote(to_os(remote), safe='', errors='surrogateescape')}.git")
+
+
+def _release_lines(
+    settings: RepoSettings, trunk: str, branches: Iterable[tuple[str, str]]
+) -> dict[str, tuple[str, ...]]:
+    found: dict[str, set[str]] = {}
+    for name, commit in branches:
+        if name != trunk and settings.is_release_branch(name):
+            found.setdefault(name, set()).add(commit)
+    return {name: tuple(sorted(tips)) for name, tips in sorted(found.items())}
 
 
 def _remote(

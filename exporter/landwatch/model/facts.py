@@ -1,11 +1,14 @@
 """What one scan saw in git. Strings are in the form `text.to_text` gives."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
 
 class Fate(StrEnum):
+    """Whether the work up to a commit is in trunk."""
+
     LANDED = "landed"
     EMPTY = "empty"
     """It has commits but no net change, so nothing to land."""
@@ -23,6 +26,7 @@ class Method(StrEnum):
     RESOLVED = "resolved"
     IN_PARTS = "in_parts"
     DESCENDANT = "descendant"
+    PULL_REQUEST = "pull_request"
 
 
 class Landing(Struct, frozen=True, omit_defaults=True):
@@ -47,6 +51,8 @@ class Landing(Struct, frozen=True, omit_defaults=True):
     last_at: float = 0
     earlier: str | None = None
     """The commit below any empty commits and merges from trunk at the tip."""
+    release_line: str | None = None
+    """The release line that it was branched from, which stands for trunk in all of the above."""
 
     @property
     def pending(self) -> bool:
@@ -72,6 +78,8 @@ class Tip(Struct, frozen=True):
     changed_at: float
     """When its change last became different; 0 if that is not known."""
     holder: Holder = Holder.LOCAL
+    former_names: tuple[str, ...] = ()
+    """What its branch was called before it was renamed."""
 
 
 class Edits(Struct, frozen=True):
@@ -98,6 +106,8 @@ class Operation(Struct, frozen=True):
 
 
 class Worktree(Struct, frozen=True, kw_only=True):
+    """The main checkout, or a linked worktree."""
+
     path: str
     is_main: bool = False
     head: str | None = None
@@ -118,6 +128,8 @@ class Worktree(Struct, frozen=True, kw_only=True):
 
 
 class Stash(Struct, frozen=True):
+    """One entry of the stash."""
+
     commit: str
     created_at: float
     message: str
@@ -133,6 +145,8 @@ class Unpushed(Struct, frozen=True):
 
 
 class Remote(Struct, frozen=True):
+    """The remote that trunk is pushed to."""
+
     name: str
     seen_at: float | None
     """When the view of it was last brought up to date."""
@@ -149,7 +163,37 @@ class DeletedWork(Struct, frozen=True):
     is_branch: bool
 
 
+class Outcome(StrEnum):
+    """What became of work that is no longer where it was."""
+
+    LANDED = "landed"
+    LOST = "lost"
+    DISCARDED = "discarded"
+    MOVED = "moved"
+    """Another branch, worktree or stash entry has it now."""
+    ARCHIVED = "archived"
+    """Only a tag, an ignored branch or another such ref has it."""
+
+
+class Ending(Struct, frozen=True, kw_only=True):
+    """What became of work that the last scan saw. Only the first scan to notice gives it."""
+
+    subject: str
+    of: Literal["commits", "edits", "stash"]
+    outcome: Outcome
+    commit: str | None = None
+    """The newest version of the work."""
+    trunk_commit: str | None = None
+    landed_at: float | None = None
+    release_line: str | None = None
+    moved_to: str | None = None
+    in_part: bool = False
+    """Only some of the work ended so."""
+
+
 class GitFacts(Struct, frozen=True, kw_only=True):
+    """Everything that the checks know about a repository's branches, worktrees and stash."""
+
     path: str
     """Where git commands about this repository can be run."""
     is_clone: bool = True
@@ -159,9 +203,11 @@ class GitFacts(Struct, frozen=True, kw_only=True):
     """Local trunk and the remote's."""
     remote_trunk_tip: str | None = None
     branches: dict[str, Tip] = {}
-    """Every local branch but trunk and the ignored ones."""
+    """Every local branch but trunk, the release lines and the ignored ones."""
+    release_lines: tuple[str, ...] = ()
     worktrees: tuple[Worktree, ...] = ()
     deleted: tuple[DeletedWork, ...] = ()
+    endings: tuple[Ending, ...] = ()
     witnesses: tuple[str, ...] = ()
     """Commits whose landing does or would prove an earlier one's."""
     stashes: tuple[Stash, ...] = ()

@@ -4,7 +4,25 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from landwatch.git.private import PrivateRepo
-from landwatch.git.runner import lines
+from landwatch.git.runner import GitError, lines
+
+
+def rev_list(
+    repo: PrivateRepo, tips: Collection[str], hidden: Collection[str], *options: str
+) -> list[str]:
+    """The lines that `git rev-list` prints, leaving out any tip whose history is unreadable."""
+    if not tips:
+        return []
+    revisions = lines(*tips, *(f"^{commit}" for commit in hidden))
+    try:
+        listing = repo.git.text(
+            "rev-list", "--ignore-missing", *options, "--stdin", stdin=revisions
+        )
+    except GitError:
+        every = list(tips)
+        halves = (every[: len(every) // 2], every[len(every) // 2 :]) if every[1:] else ()
+        return [line for half in halves for line in rev_list(repo, half, hidden, *options)]
+    return listing.split("\n") if listing else []
 
 
 class Reach:
@@ -15,11 +33,7 @@ class Reach:
         self.trunk = trunk
         self._commits: set[str] = set()
         self._children: dict[str, list[str]] = defaultdict(list)
-        if self.tips.issubset(trunk):
-            return
-        revisions = lines(*repo.sizes(self.tips, "commit", "tag"), *(f"^{tip}" for tip in trunk))
-        listing = repo.git.text("rev-list", "--parents", "--stdin", stdin=revisions)
-        for line in listing.splitlines():
+        for line in rev_list(repo, self.tips.difference(trunk), trunk, "--parents"):
             commit, *parents = line.split(" ")
             self._commits.add(commit)
             for parent in parents:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from landwatch.config.settings import RepoSettings
 from landwatch.git.branches import following
 from landwatch.git.branches.reach import Reach
-from landwatch.git.landing.prover import MISSING, Prover
+from landwatch.git.branches.releases import Proofs
+from landwatch.git.landing.prover import MISSING
 from landwatch.git.private import PrivateRepo
 from landwatch.git.reflog import Move
 from landwatch.git.refs import Archives
@@ -22,7 +23,7 @@ from landwatch.model.memory import Followed, Memory
 
 class Means(Struct, frozen=True, kw_only=True):
     repo: PrivateRepo
-    prover: Prover
+    proofs: Proofs
     inspector: Inspector | None
     reach: Callable[[str, Collection[str]], Reach]
     """Remembered between scans, under the name that it is given."""
@@ -36,23 +37,25 @@ class Tips:
         self._snapshot = snapshot
         self._means = means
         self._seen_at = {each.commit: each.changed_at for each in memory.followed.values()}
-        watched = {n: c for n, c in snapshot.branches.items() if not settings.ignores_branch(n)}
+        watched = {n: c for n, c in snapshot.branches.items() if settings.watches_branch(n)}
         checkouts = means.inspector.by_path.items() if means.inspector else ()
         heads = {path: each.tip for path, each in checkouts if each.tip and not each.branch}
         self._left = [
             self._caught_up(followed)
             for followed in memory.followed.values()
             if (watched if followed.is_branch else heads).get(followed.subject) != followed.commit
-            and not (followed.is_branch and settings.ignores_branch(followed.subject))
+            and (not followed.is_branch or settings.watches_branch(followed.subject))
         ]
 
-        means.prover.forget_pruned(means.repo, [each.commit for each in self._left])
+        means.proofs.forget_pruned([each.commit for each in self._left])
         commits = {*watched.values(), *heads.values(), *(each.commit for each in self._left)}
         self._landings = self._ask(commits | memory.witnesses.keys())
         for name, commit in watched.items():
             if self._landings[commit] == MISSING:
                 raise GitError(f"refs/heads/{name} points at a missing commit; run `git fsck`")
-        ignored = [commit for name, commit in snapshot.branches.items() if name not in watched]
+        ignored = [
+            commit for name, commit in snapshot.branches.items() if settings.ignores_branch(name)
+        ]
         later = self._built_on({c for c in commits if self._landings[c].pending}, ignored)
         if later - self._landings.keys():
             self._landings = self._ask(self._landings.keys() | later)
@@ -89,7 +92,7 @@ class Tips:
         return tuple(deleted)
 
     def _ask(self, commits: Collection[str]) -> dict[str, Landing]:
-        return self._means.prover.landings(self._means.repo, commits)
+        return self._means.proofs.landings(commits)
 
     @cached_property
     def _pushed(self) -> Reach:

@@ -21,12 +21,13 @@ from landwatch.scanner.look import look_at
 
 _LISTED = 20
 _HOW = {
-    Method.ANCESTOR: "merged: its tip is an ancestor of trunk",
+    Method.ANCESTOR: "merged: its tip is an ancestor of that branch",
     Method.SAME_FILES: "squashed or rebased: that commit sets every changed file to its version",
     Method.CONTAINED: "squashed or rebased: merging it into that commit changes nothing",
     Method.SQUASHED: "squashed: merging it into that commit's parent gives that commit",
     Method.RESOLVED: "squashed with a conflict, which was resolved by making all of its edits",
     Method.IN_PARTS: "squashed or rebased in parts, of which that commit took the last",
+    Method.PULL_REQUEST: "its pull request was merged, as that commit",
     Method.DESCENDANT: "someone built on it, and that commit took the result",
 }
 
@@ -76,6 +77,7 @@ def _tips(view: GitView) -> dict[str, str]:
     facts = view.facts
     return {
         **view.snapshot.pushed,
+        **{name: tips[0] for name, tips in view.snapshot.release_lines.items()},
         **{deleted.subject: deleted.tip.commit for deleted in facts.deleted},
         **{each.path: each.head for each in facts.worktrees if each.head},
         **view.snapshot.branches,
@@ -84,8 +86,12 @@ def _tips(view: GitView) -> dict[str, str]:
 
 
 def _print_landing(name: str, commit: str, view: GitView) -> None:
-    landing, trunk = view.landings([commit])[commit], view.facts.trunk
-    if name == trunk:
+    if name in view.facts.release_lines:
+        say(f"{name} is a release line, so it is not meant to land.", bold=True)
+        return
+    landing = view.landings([commit])[commit]
+    trunk = landing.release_line or view.facts.trunk
+    if name == view.facts.trunk:
         say(f"{name} is trunk.", bold=True)
     elif landing.fate == Fate.EMPTY:
         say(f"{name} has nothing to land: its commits add up to no change.", bold=True)
@@ -102,15 +108,16 @@ def _print_landing(name: str, commit: str, view: GitView) -> None:
         else:
             reason = f": {landing.reason}" * bool(landing.reason)
             say(f"{name} has not landed in {trunk}{reason}.", colour="yellow", bold=True)
-        lacking = find_lacking(view.repo, view.facts.trunk_tips, commit, landing)
+        lacking = find_lacking(view.repo, view.compared_with(landing), commit, landing)
         _print_list(f"{trunk} lacks {counted(len(lacking.commits), 'commit')}:", lacking.commits)
         files = aligned([(what, path) for path, what in lacking.files.items()])
         _print_list(f"{trunk} lacks the changes to {counted(len(files), 'file')}:", files)
 
 
 def _print_proof(commit: str, landing: Landing, view: GitView) -> None:
-    proof = landing.proof or merged_by(view.repo, view.facts.trunk_tips, commit)
-    say(f"  Trunk commit: {commit_titles(view.repo, '--max-count=1', proof)[0]}")
+    proof = landing.proof or merged_by(view.repo, view.compared_with(landing), commit)
+    where = "Release line's" if landing.release_line else "Trunk"
+    say(f"  {where} commit: {commit_titles(view.repo, '--max-count=1', proof)[0]}")
     if landing.method:
         say(f"  How: {_HOW[landing.method]}")
     if landing.witness:

@@ -82,6 +82,8 @@ def _heading(repo: RepoReport, now: float) -> str:
         "closed": len(repo.closed),
     }
     parts += (f"{count:,} {what}" for what, count in counts.items() if count)
+    if lines := len(repo.release_branches):
+        parts.append(f"{counted(lines, 'release line')} set aside")
     off = [check for check in CHECKS if check not in repo.checks and check != "unclaimed_work"]
     if off:
         parts.append(f"switched off: {' '.join(off)}")

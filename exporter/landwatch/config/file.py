@@ -74,6 +74,7 @@ SHARED_KEYS: dict[str, Reader] = {
     "fetch_timeout": _scalar(values.parse_period),
     "timeout": _scalar(values.parse_period),
     "ignore_branches": _texts,
+    "release_branches": _texts,
     "ignore_paths": _texts,
     "limits": _limits,
     "labels": _labels,

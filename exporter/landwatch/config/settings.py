@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from landwatch.model.catalog import CHECKS
 from landwatch.model.times import HOUR, MINUTE
 
 DEFAULT_LISTEN_ADDRESS = "127.0.0.1:10418"
+
+# Only names that are wholly a version. A bare number is more often that of a ticket.
+_USUAL_RELEASE_BRANCH = re.compile(
+    r"(v|releases?[-/_]?v?|(?=\d+\.))\d+(\.(\d+|x))*|gh-pages", re.IGNORECASE | re.ASCII
+)
 
 
 class Budgets(Struct, frozen=True, kw_only=True):
@@ -50,6 +56,8 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
     fetch_timeout: float = MINUTE
     timeout: float = 2 * MINUTE
     ignore_branches: tuple[str, ...] = ()
+    release_branches: tuple[str, ...] | None = None
+    """Globs; unset for the usual names."""
     ignore_paths: tuple[str, ...] = ()
     limits: dict[str, float | None] = field(default_factory=_default_limits)
     """For every check; None when it is switched off."""
@@ -73,6 +81,15 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
 
     def ignores_branch(self, branch: str) -> bool:
         return any(fnmatchcase(branch, pattern) for pattern in self.ignore_branches)
+
+    def is_release_branch(self, branch: str) -> bool:
+        if self.release_branches is None:
+            return bool(_USUAL_RELEASE_BRANCH.fullmatch(branch))
+        return any(fnmatchcase(branch, pattern) for pattern in self.release_branches)
+
+    def watches_branch(self, branch: str) -> bool:
+        """Whether the branch holds work that is meant to land."""
+        return not self.ignores_branch(branch) and not self.is_release_branch(branch)
 
     def labels_for(self, branch: str | None) -> dict[str, str]:
         labels = self.labels
@@ -102,7 +119,7 @@ def is_glob(path: str) -> bool:
 
 
 def layered(base: RepoSettings, fields: dict[str, Any]) -> RepoSettings:
-    """Lay settings over others: mappings merge, lists add up, and the rest replace."""
+    """Lay settings over others: mappings merge, most lists add up, and the rest replace."""
     merged = dict(fields)
     for name, value in fields.items():
         below = getattr(base, name)
@@ -110,6 +127,6 @@ def layered(base: RepoSettings, fields: dict[str, Any]) -> RepoSettings:
             merged[name] = Budgets(**asdict(below) | value)
         elif isinstance(below, dict):
             merged[name] = below | value
-        elif isinstance(below, tuple):
+        elif isinstance(below, tuple) and name != "release_branches":
             merged[name] = below + value
     return replace(base, **merged)

@@ -128,6 +128,8 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     path: str
     """Its main checkout, bare folder or URL."""
     trunk: str | None = None
+    release_branches: tuple[str, ...] = ()
+    """Those that were set aside, since they are not meant to land."""
     ok: bool = False
     error: str | None = None
     scanned_at: float | None = None

@@ -46,6 +46,7 @@ def _repo(repo: RepoReport, now: float) -> dict[str, Any]:
         "name": repo.name,
         "path": repo.path,
         "trunk": repo.trunk,
+        "release_branches": repo.release_branches,
         "scanned_at": _optional_time(repo.scanned_at),
         "ok": repo.ok,
         "error": repo.error,

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from landwatch.stack.addresses import read_addresses
 from landwatch.system.http.client import request
+from landwatch.system.stack_addresses import read_addresses
 from support.commands import eventually, free_port, landwatch, running
 from support.receivers import Receiver
 from support.repos import DAY, Repo

@@ -15,7 +15,6 @@ from landwatch.config.load import Flags
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import printable, to_text
 from landwatch.relay.settings import TOKEN_VARIABLE
-from landwatch.stack.addresses import Addresses, addresses_file
 from landwatch.stack.children import Children
 from landwatch.stack.programs import alertmanager_command, find_program, prometheus_command
 from landwatch.stack.receivers import Receivers
@@ -24,6 +23,7 @@ from landwatch.stack.terminal import TerminalAlerts
 from landwatch.system.files import locked
 from landwatch.system.http.address import Address
 from landwatch.system.http.client import UnreachableError, request
+from landwatch.system.stack_addresses import Addresses, addresses_file
 
 # -P, because the current folder may be a repository that an agent writes.
 _LANDWATCH = [sys.executable, "-P", "-m", "landwatch"]

@@ -1,11 +1,13 @@
 """Checks that alerts reach Alertmanager, and that it has someone to tell."""
 
+import time
 from collections.abc import Collection, Iterator
 
 from landwatch.diagnose.doctor.links import JUST_STARTED
-from landwatch.diagnose.doctor.results import Result, failed, listed, ok, warning
+from landwatch.diagnose.doctor.results import Result, failed, listed, note, ok, warning
 from landwatch.diagnose.live.routing import CRITICAL, WARNING, WATCHDOG
 from landwatch.diagnose.live.services import Alertmanager, Labels, Prometheus
+from landwatch.model.silences import Silence
 from landwatch.model.times import MINUTE, format_duration
 
 _PAGERS = frozenset({"pagerduty", "opsgenie", "victorops", "pushover", "incidentio"})
@@ -48,9 +50,11 @@ def check_notifications(prometheus: Prometheus) -> Iterator[Result]:
 
 def check_routes(alertmanager: Alertmanager, labels: Labels) -> Iterator[Result]:
     routing = alertmanager.routing()
-    if silences := alertmanager.silences(labels | CRITICAL):
+    silences = alertmanager.silences(labels)
+    yield from map(_describe_silence, silences)
+    if covering := [silence.id for silence in silences if silence.matches(labels | CRITICAL)]:
         detail = "nobody would be paged: a silence covers landwatch's critical alerts"
-        yield failed("paging", detail, f"amtool silence expire {' '.join(silences)}")
+        yield failed("paging", detail, f"amtool silence expire {' '.join(covering)}")
     else:
         yield paging(routing.integrations(labels | CRITICAL))
     if routing.integrations(labels | CRITICAL) and not routing.integrations(labels | WARNING):
@@ -64,6 +68,15 @@ def check_routes(alertmanager: Alertmanager, labels: Labels) -> Iterator[Result]
         yield warning("heartbeat", detail, "put landwatch's route.yml first under `route.routes`")
     else:
         yield heartbeat(watched)
+
+
+def _describe_silence(silence: Silence) -> Result:
+    left = format_duration(silence.ends_at - time.time())
+    return note(
+        "silence",
+        f"{silence.selector} is silenced by {silence.created_by} for another {left}: "
+        f"{silence.comment[:200]} (id {silence.id})",
+    )
 
 
 def paging(channels: Collection[str]) -> Result:

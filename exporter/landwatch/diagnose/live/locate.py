@@ -7,21 +7,15 @@ from msgspec.structs import asdict
 
 from landwatch.config.secrets import read_secret
 from landwatch.diagnose.live.services import Alertmanager, Exporter, LiveStack, Prometheus, Relay
-from landwatch.stack.addresses import read_addresses
 from landwatch.system.http.access import TOKEN_VARIABLE
-from landwatch.system.http.client import checked_url
+from landwatch.system.stack_addresses import given_url, read_addresses
 
 
 def find_stack(state_dir: Path, flags: Mapping[str, str | None]) -> LiveStack:
-    """`flags` has a URL or None for each part. The two sources are never mixed."""
-    urls = {}
-    for part, flag in flags.items():
-        variable = f"LANDWATCH_{part.upper()}_URL"
-        if url := flag or read_secret(variable):
-            origin = f"--{part}.url" if flag else variable
-            urls[part] = checked_url(url if "://" in url else f"http://{url}", origin)
+    """`flags` has a URL or None for each server. If any is given, those of `up` are not used."""
+    urls = {server: url for server, flag in flags.items() if (url := given_url(server, flag))}
     if not urls and (addresses := read_addresses(state_dir)):
-        urls = {part: url for part, url in asdict(addresses).items() if url}
+        urls = {server: url for server, url in asdict(addresses).items() if url}
     token = read_secret(TOKEN_VARIABLE)
     return LiveStack(
         exporter=Exporter(urls["exporter"], token) if "exporter" in urls else None,

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
+from landwatch.model.silences import Matcher
 from landwatch.model.times import MINUTE, parse_duration
 
 _MATCHER = re.compile(r'\s*"?([^\s"=!~]+)"?\s*(=~|!~|!=|=)\s*(.*?)\s*', re.DOTALL)
@@ -56,7 +57,7 @@ def _walk(node: dict[str, Any], labels: Mapping[str, str], parent: Route) -> Ite
     route = Route(node.get("receiver", parent.receiver), *timings)
     taken = False
     for child in node.get("routes", ()):
-        if all(holds(*matcher, labels) for matcher in _matchers(child)):
+        if all(matcher.matches(labels) for matcher in _matchers(child)):
             taken = True
             yield from _walk(child, labels, route)
             if child.get("continue") != "true":
@@ -65,20 +66,12 @@ def _walk(node: dict[str, Any], labels: Mapping[str, str], parent: Route) -> Ite
         yield route
 
 
-def _matchers(node: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def _matchers(node: dict[str, Any]) -> Iterator[Matcher]:
     for key, operator in (("match", "="), ("match_re", "=~")):
         for name, value in node.get(key, {}).items():
-            yield name, operator, value
+            yield Matcher(name, operator, value)
     for written in node.get("matchers", ()):
         if found := _MATCHER.fullmatch(written):
             name, operator, value = found.groups()
-            yield name, operator, json.loads(value, strict=False) if value[:1] == '"' else value
-
-
-def holds(name: str, operator: str, wanted: str, labels: Mapping[str, str]) -> bool:
-    value = labels.get(name, "")
-    try:
-        same = bool(re.fullmatch(wanted, value)) if "~" in operator else value == wanted
-    except re.error:  # syntax that only Go's regular expressions have
-        same = False
-    return same != operator.startswith("!")
+            unquoted = json.loads(value, strict=False) if value[:1] == '"' else value
+            yield Matcher(name, operator, unquoted)

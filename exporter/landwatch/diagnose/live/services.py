@@ -8,10 +8,12 @@ import msgspec
 from msgspec import Struct
 from prometheus_client.parser import text_string_to_metric_families
 
-from landwatch.diagnose.live.routing import Routing, holds
+from landwatch.diagnose.live.routing import Routing
 from landwatch.model.errors import LandwatchError
+from landwatch.model.silences import Silence
 from landwatch.model.text import without_credentials
 from landwatch.system.http.client import UnreachableError, request
+from landwatch.system.silences import active_silences
 
 T = TypeVar("T")
 Labels = dict[str, str]
@@ -147,22 +149,6 @@ class HeldAlert(Struct):
         return self.status.state == "suppressed"
 
 
-class _Matcher(Struct, rename="camel"):
-    name: str
-    value: str
-    is_regex: bool
-    is_equal: bool = True
-
-    def accepts(self, labels: Labels) -> bool:
-        return holds(self.name, "=~" if self.is_regex else "=", self.value, labels) == self.is_equal
-
-
-class _Silence(Struct):
-    id: str
-    matchers: list[_Matcher]
-    status: _State
-
-
 class _ConfigText(Struct):
     original: str
 
@@ -179,13 +165,12 @@ class Alertmanager(Service):
         held = self._json("/api/v2/alerts", list[HeldAlert], filter=f'alertname="{name}"')
         return [alert for alert in held if labels.items() <= alert.labels.items()]
 
-    def silences(self, labels: Labels) -> list[str]:
-        """The ids of those that would keep such an alert quiet now."""
-        return [
-            silence.id
-            for silence in self._json("/api/v2/silences", list[_Silence])
-            if silence.status.state == "active" and all(m.accepts(labels) for m in silence.matchers)
-        ]
+    def silences(self, labels: Labels) -> tuple[Silence, ...]:
+        try:
+            return active_silences(self.url, labels)
+        except LandwatchError as error:
+            problem = f"does not list its silences: {error}"
+            raise ServiceError(self, problem, "read its log") from None
 
     def routing(self) -> Routing:
         return Routing(self._json("/api/v2/status", _Status).config.original)

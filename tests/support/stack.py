@@ -18,12 +18,12 @@ from urllib.parse import urlencode
 import msgspec
 
 from landwatch.model.times import format_time
-from landwatch.stack.addresses import Addresses, addresses_file
 from landwatch.stack.programs import alertmanager_command, find_program, prometheus_command
 from landwatch.stack.receivers import Receivers
 from landwatch.stack.render import RELAY_TOKEN_FILE, Layout, render, write_private
 from landwatch.system.http.address import Address
 from landwatch.system.http.client import UnreachableError, request
+from landwatch.system.stack_addresses import Addresses, addresses_file
 from support.commands import LANDWATCH, eventually, free_port
 from support.receivers import ROUTING_KEY, PagerDuty, Receiver, Slack
 

@@ -49,8 +49,10 @@ def request(
     body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
     max_bytes: int = MAX_ANSWER_BYTES,
+    timeout: float | None = None,
 ) -> Answer:
     """GET, or POST a body. A redirect is returned, since following one would drop the body."""
+    timeout = timeout or TIMEOUT
     parts = urlsplit(url)
     credentials, _, host = parts.netloc.rpartition("@")
     sent = {"User-Agent": f"landwatch/{__version__}", **(headers or {})}
@@ -58,10 +60,10 @@ def request(
         sent["Authorization"] = f"Basic {base64.b64encode(unquote(credentials).encode()).decode()}"
     try:
         call = urllib.request.Request(parts._replace(netloc=host).geturl(), body, sent)
-        with _opener(parts).open(call, timeout=TIMEOUT) as response:
+        with _opener(parts).open(call, timeout=timeout) as response:
             return Answer(response.status, response.read(max_bytes))
     except (OSError, HTTPException, ValueError) as error:
-        raise UnreachableError(_cause(getattr(error, "reason", error))) from None
+        raise UnreachableError(_cause(getattr(error, "reason", error), timeout)) from None
 
 
 def _opener(url: SplitResult) -> urllib.request.OpenerDirector:
@@ -80,9 +82,9 @@ def _trusted_roots() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-def _cause(error: object) -> str:
+def _cause(error: object, timeout: float) -> str:
     if isinstance(error, TimeoutError):
-        return f"no answer within {TIMEOUT:.0f}s"
+        return f"no answer within {timeout:.0f}s"
     if isinstance(error, ssl.SSLCertVerificationError):
         return "its TLS certificate is not trusted"
     if isinstance(error, OSError) and error.strerror:

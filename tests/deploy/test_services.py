@@ -57,3 +57,25 @@ def test_the_launchd_agent_reads_its_variables_and_serves(home):
     assert 'landwatch_last_scan_success{repo="app"} 1.0' in metrics
     assert "landwatch_scan_interval_seconds 7.0" in metrics
     assert (exporter.process.returncode, agent["KeepAlive"]) == (0, True)
+
+
+def test_the_launchd_agent_reads_its_variables_as_text_and_not_as_shell(home):
+    agent = plistlib.loads((PROJECT / "deploy/launchd/landwatch.plist").read_bytes())
+    program = home / ".local/bin/landwatch"
+    program.unlink()
+    program.write_text("#!/bin/sh\nenv | grep ^LANDWATCH_\n")
+    program.chmod(0o755)
+    plain = {
+        "LANDWATCH_URL": "https://chat.example/send?token=a&sign=b;c#d==",
+        "LANDWATCH_COMMAND": "tee $HOME/`id` * | $(false)",
+    }
+    lines = [f"{name}={value}" for name, value in plain.items()]
+    lines += ["# LANDWATCH_OFF=1", "", ' LANDWATCH_A = "two words" ', "LANDWATCH_B='$1=&'"]
+    (home / ".config/landwatch/env").write_text("\ufeff" + "\r\n".join(lines))
+    env = {"HOME": str(home), **agent["EnvironmentVariables"]}
+
+    subprocess.run(agent["ProgramArguments"], env=env, check=True)
+
+    printed = (home / "Library/Logs/landwatch.log").read_text().splitlines()
+    quoted = {"LANDWATCH_A": "two words", "LANDWATCH_B": "$1=&"}
+    assert dict(line.split("=", 1) for line in printed) == plain | quoted

@@ -7,14 +7,16 @@ RUN python -m venv /opt/landwatch \
     && /opt/landwatch/bin/pip install --no-cache-dir -c constraints.txt .
 
 FROM base
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends git \
+# Trixie's own git is 2.47, which cannot open a repository that has worktrees with relative paths.
+RUN sed -i 's/trixie-updates/& trixie-backports/' /etc/apt/sources.list.d/debian.sources \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends git/trixie-backports git-man/trixie-backports \
     && rm -rf /var/lib/apt/lists/*
 # A new named volume takes its owner and mode from these. Who will write the state is not known yet.
 RUN install -d -m 1777 /var/lib/landwatch \
     && install -d -m 0700 -o 65534 -g 65534 /rendered
 COPY --from=build /opt/landwatch /opt/landwatch
-COPY deploy/compose/as-owner /usr/local/bin/as-owner
+COPY deploy/compose/as-owner deploy/compose/copy-git-settings /usr/local/bin/
 ENV PATH=/opt/landwatch/bin:$PATH \
     LANDWATCH_STATE_DIR=/var/lib/landwatch/state
 USER 65534:65534

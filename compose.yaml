@@ -15,6 +15,11 @@ x-landwatch: &landwatch
   tmpfs: [/tmp]
   init: true
 
+# as-owner looks up who owns the repositories, and becomes that user before the command starts.
+x-as-owner: &as-owner
+  user: "0:0"
+  cap_add: [SETUID, SETGID, KILL]
+
 x-health: &health
   interval: 15s
   timeout: 10s
@@ -32,11 +37,10 @@ x-after-render: &after-render
 services:
   # It reads what agents write, so it gets no receiver's secret and cannot see the rendered files.
   exporter:
-    <<: *landwatch
+    <<: [*as-owner, *landwatch]
     hostname: ${LANDWATCH_HOST:-docker}
-    # as-owner looks up who owns the repositories, and becomes that user before landwatch starts.
-    user: "0:0"
-    cap_add: [SETUID, SETGID, KILL]
+    depends_on:
+      git-settings: {condition: service_completed_successfully}
     entrypoint: [as-owner, landwatch]
     command:
       - serve
@@ -45,11 +49,17 @@ services:
       - ${LANDWATCH_REPOS:-}/${LANDWATCH_REPOS_GLOB:-*}
     environment:
       HOME: /tmp
+      # Where git finds what git-settings wrote.
+      XDG_CONFIG_HOME: /var/lib/landwatch/config
       LANDWATCH_REPOS: &repos ${LANDWATCH_REPOS:?set it to the absolute path of the folder that holds your repositories}
       LANDWATCH_USER: ${LANDWATCH_USER:-}
       LANDWATCH_CONFIG_FILE: /etc/landwatch/config.yml
       LANDWATCH_WEB_BEARER_TOKEN: ${LANDWATCH_WEB_BEARER_TOKEN:-}
-      # For `doctor` and `drill`.
+      # Under other names outside, so that a token in your shell is not passed on unasked.
+      GH_TOKEN: ${LANDWATCH_GITHUB_TOKEN:-}
+      GITLAB_TOKEN: ${LANDWATCH_GITLAB_TOKEN:-}
+      GITEA_TOKEN: ${LANDWATCH_GITEA_TOKEN:-}
+      # For `doctor` and `drill`, and for the silences on the status page.
       LANDWATCH_EXPORTER_URL: http://127.0.0.1:10418
       LANDWATCH_PROMETHEUS_URL: http://prometheus:9090
       LANDWATCH_ALERTMANAGER_URL: http://alertmanager:9093
@@ -70,6 +80,24 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:10418/-/healthy')"]
+
+  # Without your global ignore file, the exporter would report ignored files as uncommitted work.
+  # This copies it, with no network, so that the exporter itself need not see your home folder.
+  git-settings:
+    <<: [*as-owner, *landwatch]
+    restart: "no"
+    network_mode: none
+    entrypoint: [as-owner, copy-git-settings]
+    command: [/var/lib/landwatch/config/git]
+    environment:
+      HOME: &home ${LANDWATCH_HOME:-${HOME}}
+      XDG_CONFIG_HOME: ${XDG_CONFIG_HOME:-}
+      LANDWATCH_REPOS: /repositories
+      LANDWATCH_USER: ${LANDWATCH_USER:-}
+    volumes:
+      - {type: bind, source: *home, target: *home, read_only: true, bind: {create_host_path: false}}
+      - {type: bind, source: *repos, target: /repositories, read_only: true, bind: {create_host_path: false}}
+      - state:/var/lib/landwatch
 
   # Writes files that only `nobody` can read, which is who Prometheus and Alertmanager run as.
   render:
@@ -168,7 +196,15 @@ services:
       GF_AUTH_BASIC_ENABLED: "false"
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      # By default it reports usage, looks for updates and news, and downloads plugins.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_AUTO_UPDATE: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/landwatch.json
     volumes:
       - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro

@@ -59,7 +59,7 @@ def from_debian(project: str, suite: str, tools: Path) -> None:
     root = tools / f"debian-{suite}"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        apt = _private_apt(suite, folder)
+        apt = private_apt(suite, folder)
         call(*apt, "download", _DEBIAN_NAMES[project], folder=folder)
         (package,) = folder.glob("*.deb")
         # Prometheus 2's web pages use these, and Prometheus 3 has promtool in its own package.
@@ -76,7 +76,7 @@ def from_debian(project: str, suite: str, tools: Path) -> None:
     _relocate(root, _DEBIAN_NAMES[project], tools / "bin" / server)
 
 
-def _private_apt(suite: str, folder: Path) -> list[str]:
+def private_apt(suite: str, folder: Path) -> list[str]:
     """An apt-get that reads `suite` from this system's mirror and writes only to `folder`."""
     targets = call("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
     mirror = re.search(r"^\S+/debian/$", targets, re.M)

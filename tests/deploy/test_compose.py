@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,12 +17,15 @@ from landwatch.stack.programs import prometheus_command
 from landwatch.system.http.address import Address
 from support.commands import PROJECT, eventually, free_port
 from support.receivers import Receiver, Slack
+from support.repos import Repo
 from support.stack import program, shorten
 from support.web import background, get
 
 NOBODY = "65534:65534"
+ONE_SHOT = ("git-settings", "render")
 
 
+@cache
 def compose_command():
     path = os.pathsep.join([os.environ["PATH"], str(PROJECT / ".tools/bin")])
     for name, *words in (["docker", "compose"], ["docker-compose"]):
@@ -55,7 +59,7 @@ def test_one_variable_is_needed_and_is_enough():
 
     assert refused.returncode != 0
     assert "folder that holds your repositories" in refused.stderr
-    assert set(services()) == {"exporter", "render", "prometheus", "alertmanager", "grafana"}
+    assert set(services()) == {"exporter", "prometheus", "alertmanager", "grafana", *ONE_SHOT}
 
 
 @pytest.mark.parametrize("destination", ["FEISHU_", "DINGTALK_", "WECOM_", "", None])
@@ -71,12 +75,12 @@ def test_the_example_env_names_exactly_the_variables_that_are_read():
     read = re.findall(r"(?<!\$)\$\{(\w+)", (PROJECT / "compose.yaml").read_text())
     offered = re.findall(r"^#?(\w+)=", (PROJECT / ".env.example").read_text(), re.MULTILINE)
 
-    assert set(offered) == set(read)
+    assert set(offered) == set(read) - {"HOME", "XDG_CONFIG_HOME"}
 
 
 def test_every_service_is_pinned_checked_restarted_and_only_on_loopback():
     stack = services(COMPOSE_PROFILES="relay")
-    assert stack.pop("render")["restart"] == "no"
+    assert {stack.pop(name)["restart"] for name in ONE_SHOT} == {"no"}
 
     for service in stack.values():
         assert "build" in service or re.search(r":v?\d+\.\d+\.\d+$", service["image"])
@@ -119,6 +123,30 @@ def test_secrets_reach_only_the_services_that_need_them():
     assert (holders("hush-slack"), holders("hush-sign")) == ({"render"}, {"relay"})
     assert holders("/rendered") == {"render", "relay", "prometheus", "alertmanager"}
     assert {stack[name]["user"] for name in holders("/rendered")} == {NOBODY}
+
+
+def test_only_the_exporter_gets_a_forge_token_and_only_when_asked():
+    stack = services(LANDWATCH_GITEA_TOKEN="hush-asked", GH_TOKEN="hush-shell")
+
+    assert stack["exporter"]["environment"].pop("GITEA_TOKEN") == "hush-asked"
+    assert "hush" not in json.dumps(stack)
+
+
+def test_only_a_service_with_no_network_sees_the_home_folder():
+    stack = services(COMPOSE_PROFILES="relay", LANDWATCH_HOME="/home/someone")
+
+    (seeing,) = (service for service in stack.values() if "/home/someone" in json.dumps(service))
+    assert seeing["network_mode"] == "none"
+    assert mounts(seeing)["/home/someone"]["read_only"]
+
+
+def test_grafana_is_told_not_to_call_out():
+    settings = services()["grafana"]["environment"]
+    calls = "REPORTING|UPDATE|NEWS|PREINSTALL|RETRIEVAL|GRAVATAR"
+
+    switches = {name: value for name, value in settings.items() if re.search(calls, name)}
+    assert len(switches) == 8
+    assert all((value == "true") == ("DISABLE" in name) for name, value in switches.items())
 
 
 def test_grafana_has_no_login_and_finds_its_files_and_prometheus():
@@ -169,9 +197,10 @@ class Native:
         return own | {"PATH": os.pathsep.join(map(str, path))}
 
     def run(self, name, command=None):
+        outside = {key: text for key, text in os.environ.items() if not key.startswith("GIT_")}
         return subprocess.run(
             command or self.command(name),
-            env=os.environ | self.env(name),
+            env=outside | self.env(name),
             capture_output=True,
             text=True,
         )
@@ -187,6 +216,67 @@ def test_a_destination_without_the_relay_stops_the_start(tmp_path):
     done = Native(stack, tmp_path).run("render")
 
     assert (done.returncode, "COMPOSE_PROFILES=relay" in done.stderr) == (2, True)
+
+
+def scan_in_container(repo, home, tmp_path):
+    """The findings' subjects, and what git-settings complained of."""
+    stack = services(
+        LANDWATCH_REPOS=str(repo.path.parent),
+        LANDWATCH_USER=f"{os.getuid()}:{os.getgid()}",
+        LANDWATCH_HOME=str(home),
+        XDG_CONFIG_HOME="",
+    )
+    native = Native(stack, tmp_path / "volumes")
+    copied = native.run("git-settings")
+    assert copied.returncode == 0, copied.stderr
+    scan = native.run("exporter", ["as-owner", "landwatch", "scan", "--json", str(repo)])
+    (report,) = json.loads(scan.stdout)["repos"]
+    assert report["ok"], report["error"]
+    return {each["subject"] for each in report["findings"]}, copied.stderr
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".config/git/ignore": ".DS_Store\n", ".config/git/config": "[core]\nautocrlf\n"},
+        {
+            ".gitconfig": "[include]\npath = dotfiles/git\n[http]\nextraHeader = hush\n",
+            "dotfiles/git": "[core]\nexcludesFile = ~/my ignores\nattributesFile = ~/attributes\n",
+            "my ignores": ".DS_Store\n",
+            "attributes": "* text=auto\n",
+        },
+    ],
+    ids=["default places", "named places"],
+)
+def test_what_git_calls_clean_on_the_host_is_clean_in_the_container(repo, tmp_path, files):
+    home = Repo(tmp_path / "home")
+    home.write(files)
+    repo.commit({"lines.txt": "one\ntwo\n"})
+    clean, dirty = repo.worktree("clean"), repo.worktree("dirty")
+    clean.commit({"work.txt": "work\n"})
+    clean.write({".DS_Store": "x", "lines.txt": "one\r\ntwo\r\n"})
+    clean.git("-c", "core.autocrlf=true", "add", "lines.txt")
+    dirty.write({"notes.txt": "x"})
+    for worktree in (clean, dirty):
+        worktree.idle()
+
+    found, complaints = scan_in_container(repo, home, tmp_path)
+
+    assert (str(dirty) in found, str(clean) in found, complaints) == (True, False, "")
+    assert "hush" not in (tmp_path / "volumes/state/config/git/config").read_text()
+
+
+def test_an_unreadable_ignore_file_is_named_and_another_owner_is_no_obstacle(repo, tmp_path):
+    home = Repo(tmp_path / "home")
+    home.write({".gitconfig": "[core]\nexcludesFile = /not/mounted\n"})
+    repo.branch("agent/login")
+    if os.getuid() == 0:  # as Docker Desktop may show it
+        subprocess.run(["chown", "-R", "4321", repo], check=True)
+
+    found, complaints = scan_in_container(repo, home, tmp_path)
+
+    assert found == {"agent/login"}
+    assert "/not/mounted, which cannot be read" in complaints
 
 
 def test_the_services_carry_a_late_branch_to_slack_and_through_the_relay(repo, tmp_path):

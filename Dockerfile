@@ -10,7 +10,7 @@ FROM base
 # Trixie's own git is 2.47, which cannot open a repository that has worktrees with relative paths.
 RUN sed -i 's/trixie-updates/& trixie-backports/' /etc/apt/sources.list.d/debian.sources \
     && apt-get update \
-    && apt-get install -y --no-install-recommends git/trixie-backports git-man/trixie-backports \
+    && apt-get install -y --no-install-recommends -t trixie-backports git \
     && rm -rf /var/lib/apt/lists/*
 # A new named volume takes its owner and mode from these. Who will write the state is not known yet.
 RUN install -d -m 1777 /var/lib/landwatch \

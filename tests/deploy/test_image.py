@@ -14,7 +14,7 @@ RELATIVE_WORKTREES_SINCE = (2, 48)
 def test_the_image_s_git_can_open_worktrees_with_relative_paths(tmp_path):
     dockerfile = (PROJECT / "Dockerfile").read_text()
     base = re.search(r"FROM python:\S+-(\w+) ", dockerfile)[1]
-    suite = re.search(r"apt-get install .* git(?:/(\S+))? ", dockerfile)[1] or base
+    suite = re.search(r"apt-get install .*?(?:-t (\S+) )?git ", dockerfile)[1] or base
 
     address = call(*private_apt(suite, tmp_path), "download", "--print-uris", "git")
 

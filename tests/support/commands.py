@@ -1,12 +1,13 @@
 """Running landwatch as a user does."""
 
+import itertools
 import json
 import os
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -49,10 +50,22 @@ def running(*args, env=None, **options):
             process.wait()
 
 
+def _ports():
+    """Each pytest worker has its own, below those that the system gives to other sockets."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    first = 12_000 + 2000 * (worker % 10)
+    return (first + number % 2000 for number in itertools.count(os.getpid() * 97))
+
+
+_PORTS = _ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that nothing listens on, and that no other test is about to use."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", next(_PORTS)))
+            return probe.getsockname()[1]
 
 
 def eventually(condition, timeout=90, what=None):

@@ -9,9 +9,8 @@ import pytest
 
 from landwatch.metrics import findings as metrics
 from landwatch.metrics import tasks as task_metrics
-from support.commands import PROJECT
+from support.dashboard import DASHBOARD, NODE_MODULES
 
-DASHBOARD = json.loads((PROJECT / "grafana/dashboards/landwatch.json").read_text())
 PANELS = DASHBOARD["panels"]
 PER_HOST = {"up", "landwatch_scan_interval_seconds", "landwatch_self_test_success"}
 
@@ -53,6 +52,7 @@ def test_a_panel_is_described_and_asks_for_real_metrics_of_the_chosen_hosts(pane
         "dtdurations",
         "decbytes",
         "short",
+        "string",
         "none",
     }
     assert len({target["refId"] for target in panel["targets"]}) == len(panel["targets"]) > 0
@@ -88,7 +88,7 @@ export const dashboard: Plain<Dashboard> = %s;
 
 
 def test_it_has_the_type_that_grafana_declares_and_a_misspelt_key_would_not(tmp_path):
-    (tmp_path / "node_modules").symlink_to(PROJECT / ".tools/grafana/node_modules")
+    (tmp_path / "node_modules").symlink_to(NODE_MODULES)
     text = json.dumps(DASHBOARD)
     (tmp_path / "shipped.ts").write_text(TYPE_CHECK % text)
     (tmp_path / "misspelt.ts").write_text(TYPE_CHECK % text.replace('"noValue"', '"noValu"', 1))

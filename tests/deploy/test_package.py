@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import zipfile
 
@@ -83,19 +84,31 @@ def test_the_archives_hold_every_shipped_file_and_no_secret_or_stray_one(source)
     assert any(name.endswith("/LICENSE") for name in about)
 
 
-def from_git(source):
+def from_wheel(source, venv):
+    return ["-c", PROJECT / "constraints.txt", build(source)[1]]
+
+
+def from_git(source, venv):
+    """The wheel shows that the declared dependencies are enough, so this borrows the tests' own."""
     source.git("init", "-q")
     source.commit()
-    return f"git+{source.path.as_uri()}"
+    (packages,) = venv.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return [
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+        f"git+{source.path.as_uri()}",
+    ]
 
 
-@pytest.mark.parametrize("package", [lambda source: build(source)[1], from_git], ids=["whl", "git"])
+@pytest.mark.parametrize("package", [from_wheel, from_git])
 def test_an_installed_copy_scans_renders_and_comes_up(package, source, repo, tmp_path):
     repo.branch("agent/login")
     venv = tmp_path / "venv"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile")
-    run(*pip, "-c", PROJECT / "constraints.txt", package(source))
+    run(*pip, *package(source, venv))
     shutil.rmtree(source)
     landwatch = venv / "bin/landwatch"
 

@@ -7,9 +7,11 @@ from click.testing import CliRunner
 
 from landwatch.cli.doctor import command
 from landwatch.harnesses.error_log import log_error
+from landwatch.model.report import FetchStatus
 from support.commands import free_port
 from support.live import Diagnosis
 from support.receivers import ROUTING_KEY, Receiver
+from support.web import Scanner, hosting, scanned
 
 
 def test_a_sound_host_with_no_stack_is_not_called_well(repo):
@@ -128,6 +130,13 @@ def test_a_part_that_is_down_or_a_stranger_is_named_once_without_its_password(re
     assert found.checks("failed") == ["prometheus", "alertmanager", "paging"]
     assert "connection refused" in found.said("failed", "prometheus")
     assert "hush" not in found.output
+
+
+def test_a_fetch_that_fails_only_in_the_running_exporter_is_named(repo):
+    with hosting(Scanner(scanned(fetch=FetchStatus(None, "denied")))) as url:
+        found = Diagnosis(repo.path, "--exporter.url", url)
+
+    assert "cannot fetch app" in found.said("failed", "exporter")
 
 
 def test_the_terminal_shows_each_fix_and_no_control_character(tmp_path):

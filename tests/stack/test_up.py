@@ -7,8 +7,13 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import click
 import pytest
 
+from landwatch.cli import serve
+from landwatch.cli.up import command as up_command
+from landwatch.cli.up import serve_arguments
+from landwatch.config.load import Flags
 from landwatch.system.http.client import request
 from landwatch.system.stack_addresses import read_addresses
 from support.commands import eventually, free_port, landwatch, running
@@ -127,6 +132,23 @@ def test_without_prometheus_the_exporter_runs_alone_and_does_not_outlive_it(tmp_
 
         stack.process.kill()
         eventually(stack.all_stopped)
+
+
+@pytest.mark.parametrize("switched_on", [True, False])
+def test_every_option_that_it_shares_with_serve_reaches_the_exporter(switched_on):
+    def parsed(command, words):
+        values = command.make_context("landwatch", list(words)).params
+        return Flags(**{name: values[name] for name in Flags.__struct_fields__})
+
+    words = []
+    for option in serve.command.params:
+        if option.name in Flags.__struct_fields__ and isinstance(option, click.Option):
+            switch = option.opts if switched_on else option.secondary_opts
+            words += switch if option.is_flag else [f"{option.opts[0]}=-a b=c"] * 2
+    flags = parsed(up_command, [*words, "--", "-repo", "other"])
+
+    assert parsed(serve.command, serve_arguments(flags)) == flags
+    assert (flags.fetch, len(flags.limits), flags.repos) == (switched_on, 2, ("-repo", "other"))
 
 
 def test_a_port_in_use_is_refused_with_its_flag(repo):

@@ -66,7 +66,7 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
     """
     from landwatch.stack.receivers import load_receivers
     from landwatch.stack.render import Layout, instance_of
-    from landwatch.stack.up import Up
+    from landwatch.stack.up import LocalStack
 
     config = load_config(flags)
     _refuse_typos(config)
@@ -80,12 +80,28 @@ def command(flags: Flags, external_url: str | None, **written: str | None) -> No
         external_url=checked_external_url(external_url),
         exporter_token=read_secret(TOKEN_VARIABLE),
     )
-    Up(flags, config.state_dir, layout, receivers, click.echo).run(partial(_summarise, config))
+    stack = LocalStack(serve_arguments(flags), config.state_dir, layout, receivers, click.echo)
+    stack.run(partial(_summarise, config))
     click.echo("Stopped. Nothing is being watched.")
 
 
+def serve_arguments(flags: Flags) -> list[str]:
+    """Write the options that `up` shares with `serve` as a command line again."""
+    arguments = []
+    for option in command.params:
+        value = getattr(flags, option.name or "", None)
+        if value is None or not isinstance(option, click.Option):
+            continue
+        if isinstance(value, bool):
+            arguments += (option.opts if value else option.secondary_opts)[:1]
+        else:
+            values = value if option.multiple else [value]
+            arguments += [f"{option.opts[0]}={each}" for each in values]
+    return [*arguments, "--", *flags.repos]
+
+
 def _stored_reports(config: Config) -> list[RepoReport]:
-    """A state folder that cannot be read has an alert of its own."""
+    """An unreadable state folder gives none here. The exporter raises an alert for it."""
     from landwatch.store.reading import stored_reports
 
     try:
@@ -95,7 +111,7 @@ def _stored_reports(config: Config) -> list[RepoReport]:
 
 
 def _refuse_typos(config: Config) -> None:
-    """A missing repository that was once scanned is an outage, and is left to page."""
+    """Refuse a path that does not exist, unless it was once scanned: then it should alert."""
     known = {entry.name for entry in config.repos}
     known |= {repo.path for repo in _stored_reports(config) if repo.scanned_at}
     for written in config.only:
@@ -106,7 +122,7 @@ def _refuse_typos(config: Config) -> None:
 
 
 def _free_addresses(written: dict[str, str | None]) -> dict[str, Address]:
-    """Tried first, so that no server that was there already is taken for one of ours."""
+    """Bind each address first, so that a server already on it is not mistaken for ours."""
     addresses = {}
     with ExitStack() as sockets:
         for server in sorted(_DEFAULTS, key=lambda server: not written[server]):

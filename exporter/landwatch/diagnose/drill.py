@@ -1,4 +1,4 @@
-"""Commits a fault on purpose, and follows it link by link to each receiver and back."""
+"""Causes an alert on purpose, and follows it and its resolution to each receiver."""
 
 import time
 from collections import Counter
@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from landwatch.config.settings import Config
-from landwatch.diagnose.live.receipts import Channel, Receipts
+from landwatch.diagnose.live.deliveries import Channel, DeliveryCounters
 from landwatch.diagnose.live.routing import CRITICAL, WARNING
 from landwatch.diagnose.live.services import (
     NO_STACK,
@@ -34,6 +34,8 @@ _DOCTOR = "run `landwatch doctor`"
 
 
 class BrokenLinkError(LandwatchError):
+    """The alert did not get past one link between the exporter and a receiver."""
+
     exit_code = 1
 
     def __init__(self, link: str, problem: str, fix: str) -> None:
@@ -41,7 +43,10 @@ class BrokenLinkError(LandwatchError):
 
 
 class DrillRun:
-    """`say` is told each link as it is proved. `timeout` replaces every step's own patience."""
+    """One run of `landwatch drill`.
+
+    `say` is called with each link that works. `timeout` replaces every step's own time limit.
+    """
 
     def __init__(
         self,
@@ -60,7 +65,7 @@ class DrillRun:
         self._stack = stack
         self._prometheus: Prometheus = stack.prometheus
         self._alertmanager: Alertmanager = stack.alertmanager
-        self._receipts = Receipts(stack.alertmanager, stack.relay)
+        self._counters = DeliveryCounters(stack.alertmanager, stack.relay)
         self._say = say
         self._timeout = timeout
         self._alert = "LandwatchScanStale" if stall else CHECKS[CHECK].alert
@@ -69,9 +74,9 @@ class DrillRun:
 
     def run(self) -> None:
         try:
-            self._greet()
+            self._check_servers_answer()
             self.drill.begin()
-            self._commit_fault()
+            self._plant_fault()
             self._follow_resolution(self._follow_alert())
         except ServiceError as error:
             raise BrokenLinkError(error.link, str(error), error.fix) from None
@@ -81,14 +86,14 @@ class DrillRun:
         finally:
             self.drill.end()
 
-    def _greet(self) -> None:
-        """A part that is not even running is named at once."""
+    def _check_servers_answer(self) -> None:
+        """Fail at once if a server is down, and learn the scan interval."""
         interval = self._stack.exporter and self._stack.exporter.samples().value(_INTERVAL)
         known = [value for _, value in self._prometheus.query(_INTERVAL)]
         self._interval = interval or max(known, default=self._interval)
-        self._receipts.restart()
+        self._counters.restart()
 
-    def _commit_fault(self) -> None:
+    def _plant_fault(self) -> None:
         name, stall = self.drill.name, self.drill.stall
         metric = _SCANNED_AT if stall else _LATE
         found = f"scanned {name}" if stall else f"found the unmerged branch {BRANCH} in {name}"
@@ -119,19 +124,19 @@ class DrillRun:
         self._step(
             "rule", f"{self._alert} fires", partial(self._alert_is, firing=True), _DOCTOR, wait
         )
-        held, *_ = self._step(
+        alert, *_ = self._step(
             "alertmanager",
             "Alertmanager has the alert",
             lambda: self._alertmanager.alerts(self._alert, repo=self.drill.name),
             _DOCTOR,
         )
-        if held.suppressed:
+        if alert.suppressed:
             fix = "find the cause with `amtool silence query`"
             raise BrokenLinkError("alertmanager", "the alert is silenced or inhibited", fix)
 
         routing = self._alertmanager.routing()
-        routes, expected = routing.routes(held.labels), routing.integrations(held.labels)
-        real = {**held.labels, "repo": "any"}
+        routes, expected = routing.routes(alert.labels), routing.integrations(alert.labels)
+        real = {**alert.labels, "repo": "any"}
         usual = routing.integrations(real | CRITICAL) | routing.integrations(real | WARNING)
         receivers = ", ".join(route.receiver for route in routes)
         if not usual and not expected:
@@ -145,10 +150,10 @@ class DrillRun:
         self._say("route", f"it goes to {receivers}")
         due_in = max(route.group_wait for route in routes)
         self.reached = self._deliveries(expected, "the alert", due_in)
-        return held.labels
+        return alert.labels
 
     def _follow_resolution(self, labels: Labels) -> None:
-        self._receipts.restart()
+        self._counters.restart()
         self.drill.repair()
         self._say("drill", "put the repository back" if self.drill.stall else "merged the branch")
         resolved = partial(self._alert_is, firing=False)
@@ -168,35 +173,35 @@ class DrillRun:
         labels = f'alertname="{self._alert}", repo="{self.drill.name}", alertstate="firing"'
         if bool(self._prometheus.query(f"ALERTS{{{labels}}}")) == firing:
             return True
-        self._receipts.mark()
+        self._counters.mark()
         return False
 
     def _deliveries(self, integrations: Counter[str], what: str, due_in: float) -> list[str]:
-        # Until ours has had time to go, another message could be taken for it.
+        # Before the drill's message is due, another one could be mistaken for it.
         due_at = time.monotonic() + due_in + 1
         while time.monotonic() < due_at:
             self._pause()
-        expected = self._receipts.expected(integrations)
+        expected = self._counters.expected(integrations)
         for channel, messages in expected.items():
             took = partial(self._took, channel, messages)
             self._step(channel.name, f"{channel.name} took {what}", took, _where_to_look(channel))
         return [channel.name for channel in expected]
 
     def _took(self, channel: Channel, messages: int) -> bool:
-        tally = self._receipts.since_mark(channel)
-        if tally.refused > 0:
+        deliveries = self._counters.since_mark(channel)
+        if deliveries.refused > 0:
             raise BrokenLinkError(channel.name, "a message to it failed", _where_to_look(channel))
-        return tally.accepted >= messages
+        return deliveries.accepted >= messages
 
     def _step(
         self, link: str, claim: str, holds: Callable[[], T | None], fix: str, wait: float = 0
     ) -> T:
-        """Wait for `holds`: as long as the step should take, and time for a scrape and a rule."""
-        patience = self._timeout or wait + 1.5 * MINUTE
-        gives_up_at = time.monotonic() + patience
+        """Wait until `holds` is true: for `wait` seconds, plus time for a scrape and the rules."""
+        timeout = self._timeout or wait + 1.5 * MINUTE
+        gives_up_at = time.monotonic() + timeout
         while not (outcome := holds()):
             if time.monotonic() > gives_up_at:
-                problem = f'waited {format_duration(patience)} for "{claim}"'
+                problem = f'waited {format_duration(timeout)} for "{claim}"'
                 raise BrokenLinkError(link, problem, fix)
             self._pause()
         self._say(link, claim)

@@ -1,4 +1,4 @@
-"""Servers that run as one: when one of them ends, or this process does, they all end."""
+"""Starts and stops the processes of `landwatch up`."""
 
 import signal
 import subprocess
@@ -11,17 +11,20 @@ from types import TracebackType
 
 from landwatch.model.errors import LandwatchError, UsageError
 
-_PATIENCE = 20
+_STOP_TIMEOUT = 20
 """Seconds for the servers to stop by themselves."""
-# Its input closes when this process ends, even by SIGKILL, and it then ends the listed ones.
-_KEEPER = ["/bin/sh", "-c", 'while read -r pid; do set -- "$@" $pid; done; kill "$@"']
+# Collects process ids from its input. That closes when this process ends, even by SIGKILL, and
+# the servers are then stopped, so that none is left running.
+_CLEANUP = ["/bin/sh", "-c", 'while read -r pid; do set -- "$@" $pid; done; kill "$@"']
 
 
 class StopRequested(BaseException):
-    """Ctrl-C or SIGTERM came. Leaving the `Children` block swallows it."""
+    """Ctrl-C or SIGTERM came. The `ServerProcesses` block catches it."""
 
 
-class Children:
+class ServerProcesses:
+    """Servers that run together: when one of them ends, or this process does, they all end."""
+
     def __init__(self, log: Callable[[str, str], None]) -> None:
         """`log` gets each server's name and each line that it prints."""
         self._log = log
@@ -29,9 +32,9 @@ class Children:
         self._readers: dict[str, threading.Thread] = {}
         self._stop_requested = False
 
-    def __enter__(self) -> "Children":
-        self._keeper = subprocess.Popen(
-            _KEEPER, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+    def __enter__(self) -> "ServerProcesses":
+        self._cleanup = subprocess.Popen(
+            _CLEANUP, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
         )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._request_stop)
@@ -40,16 +43,16 @@ class Children:
     def __exit__(
         self, kind: type[BaseException] | None, _error: object, _trace: TracebackType | None
     ) -> bool:
-        deadline = time.monotonic() + _PATIENCE
-        # Last started first, so that Prometheus does not see the others go.
+        deadline = time.monotonic() + _STOP_TIMEOUT
+        # In reverse order, so that Prometheus does not alert on the others as they stop.
         for process in reversed(self._processes.values()):
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(deadline - time.monotonic(), 2))
             process.kill()
             process.wait()
-        self._keeper.kill()
-        self._keeper.communicate()
+        self._cleanup.kill()
+        self._cleanup.communicate()
         return kind is StopRequested
 
     def start(
@@ -67,9 +70,9 @@ class Children:
         except OSError as error:
             raise LandwatchError(f"cannot start {name} ({command[0]}): {error.strerror}") from None
         self._processes[name] = process
-        assert self._keeper.stdin
-        self._keeper.stdin.write(b"%d\n" % process.pid)
-        self._keeper.stdin.flush()
+        assert self._cleanup.stdin
+        self._cleanup.stdin.write(b"%d\n" % process.pid)
+        self._cleanup.stdin.flush()
         self._readers[name] = threading.Thread(target=self._read, args=[name], daemon=True)
         self._readers[name].start()
 
@@ -84,16 +87,16 @@ class Children:
             ended = [name for name, each in self._processes.items() if each.poll() is not None]
             if ended:
                 self._readers[ended[0]].join(2)
-            # Ctrl-C reaches the servers too, and is no death.
+            # Ctrl-C reaches the servers too, so their exit is then no error.
             if self._stop_requested:
                 raise StopRequested
             if ended:
-                raise self._death(ended[0])
+                raise self._exit_error(ended[0])
 
-    def _death(self, name: str) -> LandwatchError:
+    def _exit_error(self, name: str) -> LandwatchError:
         code = self._processes[name].returncode
         how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
-        # The exporter exits so for a mistake in its settings, and has just said which.
+        # This is how the exporter exits for a mistake in its settings, which it has just printed.
         kind = UsageError if (name, code) == ("exporter", UsageError.exit_code) else LandwatchError
         return kind(f"{name} {how}, so everything was stopped; nothing is being watched")
 

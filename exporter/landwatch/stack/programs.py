@@ -11,7 +11,7 @@ DEFAULT_ALERTMANAGER_ADDRESS = "127.0.0.1:9093"
 
 
 def find_program(name: str) -> str | None:
-    """Debian calls Alertmanager `prometheus-alertmanager`."""
+    """Look for it on PATH. Debian calls Alertmanager `prometheus-alertmanager`."""
     found = shutil.which(name) or shutil.which(f"prometheus-{name}")
     return found and os.path.abspath(found)
 

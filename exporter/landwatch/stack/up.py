@@ -5,17 +5,16 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from landwatch.config.load import Flags
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import printable, to_text
 from landwatch.relay.settings import TOKEN_VARIABLE
-from landwatch.stack.children import Children
+from landwatch.stack.processes import ServerProcesses
 from landwatch.stack.programs import alertmanager_command, find_program, prometheus_command
 from landwatch.stack.receivers import Receivers
 from landwatch.stack.render import RELAY_TOKEN_FILE, Layout, render, write_private
@@ -25,11 +24,11 @@ from landwatch.system.http.address import Address
 from landwatch.system.http.client import UnreachableError, request
 from landwatch.system.stack_addresses import Addresses, addresses_file
 
-# -P, because the current folder may be a repository that an agent writes.
+# -P keeps Python from importing from the current folder, which an agent may be able to write.
 _LANDWATCH = [sys.executable, "-P", "-m", "landwatch"]
 _START_TIMEOUT = 300
 _POLL_SECONDS = 2
-# Alertmanager 0.25 logs the whole URL of a webhook that fails, and a heartbeat's is its secret.
+# Alertmanager 0.25 logs the whole URL of a webhook that fails, and such a URL is a secret.
 _URL_SECRETS = re.compile(r"(https?://)(?:[^/\s]*@)?([^/?\s\"\\]*)[^\s\"\\]*")
 _RETIRE_OTHERS = """\
 # Written by `landwatch up`, which has one exporter: alerts under an earlier host name are over.
@@ -42,30 +41,32 @@ groups:
 """
 
 
-class Up:
+class LocalStack:
+    """The servers of `landwatch up`. `serve_arguments` are passed on to the exporter."""
+
     def __init__(
         self,
-        flags: Flags,
+        serve_arguments: Sequence[str],
         state_dir: Path,
         layout: Layout,
         receivers: Receivers,
         say: Callable[[str], None],
     ) -> None:
-        self._flags = flags
+        self._serve_arguments = serve_arguments
         self._state_dir = state_dir
         self._folder = state_dir / "stack"
         self._layout = layout
         self._receivers = receivers
         self._say = say
-        self._children = Children(self._log)
+        self._servers = ServerProcesses(self._log)
         ((self._instance, self._exporter),) = layout.exporters.items()
 
     def run(self, after_first_scan: Callable[[dict[str, bool]], None]) -> None:
-        """Return after Ctrl-C or SIGTERM. The callback learns which paths were scanned well."""
-        with _only_one(self._folder), self._children:
+        """Run until Ctrl-C or SIGTERM. The callback is told whether each path's scan worked."""
+        with _exclusive_use(self._folder), self._servers:
             addresses = self._start()
             write_private(addresses_file(self._state_dir), msgspec.json.encode(addresses).decode())
-            self._introduce(addresses)
+            self._print_addresses(addresses)
             terminal = None
             if addresses.alertmanager and not self._receivers.channels:
                 terminal = TerminalAlerts(addresses.alertmanager)
@@ -75,7 +76,7 @@ class Up:
                     after_first_scan(scanned)
                 for line in terminal.news() if terminal else ():
                     self._say(line)
-                self._children.pause(_POLL_SECONDS)
+                self._servers.pause(_POLL_SECONDS)
 
     def _start(self) -> Addresses:
         layout, folder = self._layout, self._folder
@@ -84,27 +85,29 @@ class Up:
         name = msgspec.json.encode(self._instance).decode()
         write_private(folder / "renamed.rules.yml", _RETIRE_OTHERS.format(name=name))
 
-        serve = ["serve", f"--web.listen-address={self._exporter}", *_arguments(self._flags)]
+        serve = ["serve", f"--web.listen-address={self._exporter}", *self._serve_arguments]
+        # SIGHUP is passed on only once the exporter can handle it. Earlier, it would end both.
         signal.signal(signal.SIGHUP, lambda _number, _frame: None)
-        self._children.start("exporter", _LANDWATCH + serve, os.environ)
-        self._await("exporter", self._exporter, "/-/healthy")
-        signal.signal(signal.SIGHUP, lambda number, _: self._children.send("exporter", number))
+        self._servers.start("exporter", _LANDWATCH + serve, os.environ)
+        self._wait_until_ready("exporter", self._exporter, "/-/healthy")
+        signal.signal(signal.SIGHUP, lambda number, _: self._servers.send("exporter", number))
         if not (prometheus and alertmanager):
             return Addresses(exporter=self._exporter.url)
 
         if self._receivers.relayed:
             token = {TOKEN_VARIABLE: "", f"{TOKEN_VARIABLE}_FILE": str(folder / RELAY_TOKEN_FILE)}
             relay = ["relay", f"--web.listen-address={layout.relay}"]
-            self._children.start("relay", _LANDWATCH + relay, os.environ | token)
-            self._await("relay", layout.relay, "/-/healthy")
+            self._servers.start("relay", _LANDWATCH + relay, os.environ | token)
+            self._wait_until_ready("relay", layout.relay, "/-/healthy")
+        # landwatch's variables hold secrets, which these two read from the rendered files.
         plain = {key: text for key, text in os.environ.items() if not key.startswith("LANDWATCH_")}
         for name, build, program, address in (
             ("Alertmanager", alertmanager_command, alertmanager, layout.alertmanager),
             ("Prometheus", prometheus_command, prometheus, layout.prometheus),
         ):
             command = build(program, address, folder / f"{name.lower()}-data")
-            self._children.start(name, command, plain, folder)
-            self._await(name, address, "/-/ready")
+            self._servers.start(name, command, plain, folder)
+            self._wait_until_ready(name, address, "/-/ready")
         return Addresses(
             exporter=self._exporter.url,
             prometheus=layout.prometheus.url,
@@ -112,16 +115,16 @@ class Up:
             relay=layout.relay.url if self._receivers.relayed else None,
         )
 
-    def _await(self, name: str, address: Address, path: str) -> None:
+    def _wait_until_ready(self, name: str, address: Address, path: str) -> None:
         deadline = time.monotonic() + _START_TIMEOUT
         while time.monotonic() < deadline:
-            self._children.pause(0.1)
+            self._servers.pause(0.1)
             with suppress(UnreachableError):
                 if request(address.url + path).status == 200:
                     return
         raise LandwatchError(f"{name} does not answer at {address.url}, so everything was stopped")
 
-    def _introduce(self, addresses: Addresses) -> None:
+    def _print_addresses(self, addresses: Addresses) -> None:
         for name, url in msgspec.structs.asdict(addresses).items():
             if url:
                 self._say(f"{name.capitalize():<13} {url}")
@@ -140,6 +143,7 @@ class Up:
         self._say("Press Ctrl-C to stop.")
 
     def _first_scan(self) -> dict[str, bool] | None:
+        """Whether each path's scan worked, or None until all have been tried."""
         token = self._layout.exporter_token
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
@@ -157,8 +161,8 @@ class Up:
 
 
 @contextmanager
-def _only_one(folder: Path) -> Iterator[None]:
-    """A second `up` would overwrite the first one's configuration."""
+def _exclusive_use(folder: Path) -> Iterator[None]:
+    """Lock the folder, because a second `up` would overwrite the first one's configuration."""
     with ExitStack() as held:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -173,18 +177,3 @@ def _only_one(folder: Path) -> Iterator[None]:
                 f"cannot write {to_text(folder)}: {error.strerror}; choose another --state-dir"
             ) from None
         yield
-
-
-def _arguments(flags: Flags) -> list[str]:
-    options = {
-        "--config.file": flags.config_file,
-        "--state-dir": flags.state_dir,
-        "--interval": flags.interval,
-        "--timeout": flags.timeout,
-        "--trunk": flags.trunk,
-    }
-    arguments = [f"{option}={value}" for option, value in options.items() if value is not None]
-    arguments += [f"--limit={limit}" for limit in flags.limits]
-    if flags.fetch is not None:
-        arguments.append("--fetch" if flags.fetch else "--no-fetch")
-    return [*arguments, "--", *flags.repos]

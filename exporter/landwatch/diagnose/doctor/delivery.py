@@ -3,8 +3,8 @@
 import time
 from collections.abc import Collection, Iterator
 
-from landwatch.diagnose.doctor.links import JUST_STARTED
 from landwatch.diagnose.doctor.results import Result, failed, listed, note, ok, warning
+from landwatch.diagnose.doctor.servers import JUST_STARTED
 from landwatch.diagnose.live.routing import CRITICAL, WARNING, WATCHDOG
 from landwatch.diagnose.live.services import Alertmanager, Labels, Prometheus
 from landwatch.model.silences import Silence
@@ -12,7 +12,7 @@ from landwatch.model.times import MINUTE, format_duration
 
 _PAGERS = frozenset({"pagerduty", "opsgenie", "victorops", "pushover", "incidentio"})
 _SLOWEST_HEARTBEAT = 10 * MINUTE
-_THEN = "and restart `landwatch up` or render the config again"
+_RESTART = "and restart `landwatch up` or render the config again"
 
 
 def check_arrival(prometheus: Prometheus, alertmanager: Alertmanager) -> Iterator[Result]:
@@ -22,7 +22,7 @@ def check_arrival(prometheus: Prometheus, alertmanager: Alertmanager) -> Iterato
         fix = f"list one under `alerting` in Prometheus's config; {JUST_STARTED}"
         yield failed("alertmanager", "Prometheus sends its alerts to no Alertmanager", fix)
     elif not prometheus.query('ALERTS{alertname="Watchdog", service="landwatch"}'):
-        fix = f"load the rules, and mend any failing notifications; {JUST_STARTED}"
+        fix = f"load the rules, and fix any failing notifications; {JUST_STARTED}"
         yield failed("alertmanager", "the Watchdog is not firing, so no heartbeat is sent", fix)
     elif not arrived:
         detail = f"Prometheus's alerts do not arrive at {alertmanager.shown_url}"
@@ -39,7 +39,7 @@ def check_notifications(prometheus: Prometheus) -> Iterator[Result]:
         query = f"sum by (integration) (increase(alertmanager_{counter}_failed_total[15m])) > 0"
         return sorted(labels.get("integration", "") for labels, _ in prometheus.query(query))
 
-    fix = "Alertmanager's log gives the cause; mend it, and run `landwatch drill`"
+    fix = "Alertmanager's log gives the cause; fix it, and run `landwatch drill`"
     if lost := failing("notifications"):
         detail = f"Alertmanager failed to notify through {listed(lost)} in the last 15 minutes"
         yield failed("notifications", detail, fix)
@@ -59,7 +59,9 @@ def check_routes(alertmanager: Alertmanager, labels: Labels) -> Iterator[Result]
         yield paging(routing.integrations(labels | CRITICAL))
     if routing.integrations(labels | CRITICAL) and not routing.integrations(labels | WARNING):
         detail = "warnings, such as an unmerged branch, reach nobody until they escalate"
-        yield warning("paging", detail, f"set LANDWATCH_SLACK_WEBHOOK_URL or a chat bot's, {_THEN}")
+        yield warning(
+            "paging", detail, f"set LANDWATCH_SLACK_WEBHOOK_URL or a chat bot's, {_RESTART}"
+        )
 
     watched = "webhook" in routing.integrations(WATCHDOG)
     period = min(max(r.repeat_interval, r.group_interval) for r in routing.routes(WATCHDOG))
@@ -81,11 +83,11 @@ def _describe_silence(silence: Silence) -> Result:
 
 def paging(channels: Collection[str]) -> Result:
     """Judge where critical alerts go."""
-    names, fix = listed(sorted(channels)), f"set LANDWATCH_PAGERDUTY_ROUTING_KEY, {_THEN}"
+    names, fix = listed(sorted(channels)), f"set LANDWATCH_PAGERDUTY_ROUTING_KEY, {_RESTART}"
     if not channels:
         fix = (
             "set LANDWATCH_PAGERDUTY_ROUTING_KEY, LANDWATCH_SLACK_WEBHOOK_URL or a destination "
-            f"from `landwatch relay --help`, {_THEN}"
+            f"from `landwatch relay --help`, {_RESTART}"
         )
         return failed("paging", "nobody would be paged, or told at all: alerts go nowhere", fix)
     if _PAGERS.isdisjoint(channels):
@@ -94,10 +96,11 @@ def paging(channels: Collection[str]) -> Result:
 
 
 def heartbeat(watched: bool) -> Result:
+    """Judge whether an outside service gets the Watchdog."""
     if watched:
         return ok("heartbeat", "the Watchdog goes to an outside service; see that it is up there")
     return warning(
         "heartbeat",
         "nothing outside watches: if Prometheus, Alertmanager or this host dies, nobody is told",
-        f"set LANDWATCH_HEARTBEAT_URL to a check at a service such as Healthchecks, {_THEN}",
+        f"set LANDWATCH_HEARTBEAT_URL to a check at a service such as Healthchecks, {_RESTART}",
     )

@@ -1,4 +1,4 @@
-"""Runs the checks in the order that an alert travels, so the first failure is the one to mend."""
+"""Runs the checks in the order that an alert travels, so the first failure is the one to fix."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags, load_config
 from landwatch.config.settings import Config
-from landwatch.diagnose.doctor import delivery, host, links
+from landwatch.diagnose.doctor import delivery, host, servers
 from landwatch.diagnose.doctor.results import Result, failed, note, ok
 from landwatch.diagnose.live.locate import find_stack
 from landwatch.diagnose.live.services import NO_STACK, NO_STACK_FIX, LiveStack, ServiceError
@@ -57,14 +57,14 @@ def _check_repos(config: Config, stack: LiveStack) -> Iterator[Result]:
     try:
         repos = _watched(config, stack) or scan_once(config, record=False).repos
     except LandwatchError as error:
-        yield failed("repository", str(error), "mend that, and run `landwatch doctor` again")
+        yield failed("repository", str(error), "fix that, and run `landwatch doctor` again")
         return
     for repo in repos:
         yield from host.check_repo(repo)
 
 
 def _watched(config: Config, stack: LiveStack) -> list[RepoReport]:
-    """When nothing names a repository: the exporter's, which its command line named."""
+    """Return the running exporter's repositories, unless the flags or the config name some."""
     if stack.exporter and not (config.only or config.repos or config.firstmate):
         with suppress(LandwatchError):
             names = stack.exporter.samples().by("landwatch_last_scan_success", "repo")
@@ -73,16 +73,18 @@ def _watched(config: Config, stack: LiveStack) -> list[RepoReport]:
 
 
 def _check_stack(config: Config, stack: LiveStack) -> Iterator[Result]:
-    silent: set[str] = set()
+    unreachable: set[str] = set()
 
-    def asking(check: Callable[..., Iterable[Result]], *arguments: object) -> Iterator[Result]:
-        """A part that does not answer is reported once, and what depends on it is left out."""
-        if all(part is not None and getattr(part, "name", "") not in silent for part in arguments):
+    def run(check: Callable[..., Iterable[Result]], *arguments: object) -> Iterator[Result]:
+        """Skip a check whose server is unknown, or has already been reported as unreachable."""
+        if all(
+            part is not None and getattr(part, "name", "") not in unreachable for part in arguments
+        ):
             try:
                 yield from check(*arguments)
             except ServiceError as error:
-                if error.link not in silent:
-                    silent.add(error.link)
+                if error.link not in unreachable:
+                    unreachable.add(error.link)
                     yield failed(error.link, str(error), error.fix)
 
     prometheus, alertmanager = stack.prometheus, stack.alertmanager
@@ -90,21 +92,21 @@ def _check_stack(config: Config, stack: LiveStack) -> Iterator[Result]:
         yield failed("stack", NO_STACK, NO_STACK_FIX)
     elif not stack.exporter:
         yield note("exporter", "checked only through Prometheus; --exporter.url would show more")
-    yield from asking(links.check_exporter, stack.exporter)
-    reachable = replace(stack, exporter=None) if "exporter" in silent else stack
-    yield from asking(links.check_scrapes, prometheus, reachable)
-    yield from asking(links.check_rules, prometheus)
-    yield from asking(delivery.check_arrival, prometheus, alertmanager)
-    yield from asking(delivery.check_notifications, prometheus)
-    yield from asking(links.check_relay, stack.relay)
-    yield from asking(delivery.check_routes, alertmanager, config.defaults.labels)
-    if not alertmanager or "alertmanager" in silent:
+    yield from run(servers.check_exporter, stack.exporter)
+    reachable = replace(stack, exporter=None) if "exporter" in unreachable else stack
+    yield from run(servers.check_scrapes, prometheus, reachable)
+    yield from run(servers.check_rules, prometheus)
+    yield from run(delivery.check_arrival, prometheus, alertmanager)
+    yield from run(delivery.check_notifications, prometheus)
+    yield from run(servers.check_relay, stack.relay)
+    yield from run(delivery.check_routes, alertmanager, config.defaults.labels)
+    if not alertmanager or "alertmanager" in unreachable:
         yield from _check_intended_receivers()
 
 
 def _check_intended_receivers() -> Iterator[Result]:
-    """With no Alertmanager to ask: who would be told, were `up` started from this shell."""
-    with suppress(LandwatchError):  # reported with the secrets
+    """With no Alertmanager to ask, check the receivers that `up` would use from this shell."""
+    with suppress(LandwatchError):  # `check_secrets` has reported it.
         receivers = load_receivers()
         paging = delivery.paging([channel.lower() for channel in receivers.channels])
         heartbeat = delivery.heartbeat(bool(receivers.heartbeat_url))

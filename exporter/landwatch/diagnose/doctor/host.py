@@ -60,7 +60,7 @@ def check_state(config: Config) -> Result:
 def check_repo(repo: RepoReport) -> Iterator[Result]:
     name = repo.name
     if not repo.ok:
-        fix = "mend that, or take it out of the config; `landwatch scan` shows when it works again"
+        fix = "fix that, or take it out of the config; `landwatch scan` shows when it works again"
         yield failed("repository", f"{name}: {repo.error or 'not scanned yet'}", fix)
         return
     yield ok("repository", f"{name}: trunk is {repo.trunk or 'yet to get a commit'}")
@@ -70,7 +70,7 @@ def check_repo(repo: RepoReport) -> Iterator[Result]:
     if repo.skipped_ledger_lines:
         lines = counted(repo.skipped_ledger_lines, "line")
         detail = f"{name}: skipped {lines} of the ledger, which may have held a task or a closure"
-        fix = "mend or delete them, in landwatch/ledger/*.jsonl in the repository's git folder"
+        fix = "fix or delete them, in landwatch/ledger/*.jsonl in the repository's git folder"
         yield warning("ledger", detail, fix)
     for left_out in repo.caps.values():
         yield warning("caps", f"{name}: {left_out}", "clear away or ignore what nobody needs")
@@ -85,17 +85,17 @@ def check_repo(repo: RepoReport) -> Iterator[Result]:
 def check_harnesses(config: Config) -> Iterator[Result]:
     for home in config.firstmate:
         for problem in home_problems(home):
-            yield failed("firstmate", problem, "mend that, or correct `firstmate` in the config")
+            yield failed("firstmate", problem, "fix that, or correct `firstmate` in the config")
     for problem in installed_problems():
         yield failed("hook", problem, "then run `landwatch doctor` again")
     if errors := error_log.recent_errors(config.state_dir):
         log = shell_command("rm", to_text(error_log.log_file(config.state_dir)))
         detail = f"{counted(len(errors), 'error')} this week; the latest: {errors[-1]}"
-        yield warning("hook", detail, f"mend the cause, then clear the log: {log}")
+        yield warning("hook", detail, f"fix the cause, then clear the log: {log}")
 
 
 def check_secrets() -> Iterator[Result]:
-    """Those in this environment, which need not be the one that the stack was started in."""
+    """Check the secrets in this shell. The stack may have been started with others."""
     problems = []
     for load in (load_receivers, partial(read_secret, TOKEN_VARIABLE)):
         try:

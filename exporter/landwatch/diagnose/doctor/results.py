@@ -1,4 +1,4 @@
-"""What the doctor found."""
+"""The results of the doctor's checks."""
 
 from typing import Literal
 
@@ -8,6 +8,8 @@ Status = Literal["ok", "note", "warning", "failed"]
 
 
 class Result(Struct, frozen=True):
+    """One line of the doctor's output. A warning or a failure has a `fix`."""
+
     check: str
     status: Status
     detail: str

@@ -17,13 +17,15 @@ _LOADED_AT = "landwatch_config_last_reload_success_timestamp_seconds"
 _EXPORTER_FAULTS = (
     ("last_scan_success", "repo", "has not scanned {}", f"see its status page; {JUST_STARTED}"),
     ("last_fetch_success", "repo", "cannot fetch {}", "see its status page for git's error"),
+    ("last_forge_read_success", "repo", "cannot read the forge of {}", "see its status page"),
+    ("clock_healthy", "repo", "sees a wrong clock in scans of {}", "set this host's clock"),
     ("self_test_success", "check", "fails its self-test for {}", "read its log for the cause"),
     ("state_healthy", "", "cannot use its state folder", "see its status page for the cause"),
     (
         "config_last_reload_successful",
         "",
         "refused a new config, and still uses the old one",
-        "mend the config, and send it SIGHUP",
+        "fix the config, and send it SIGHUP",
     ),
 )
 
@@ -35,9 +37,9 @@ def check_exporter(exporter: Exporter) -> Iterator[Result]:
         if where := [key for key, value in values.items() if not value]:
             problems.append(failed("exporter", f"it {meaning.format(listed(where))}", fix))
     scans = samples.by("landwatch_last_scan_timestamp_seconds", "repo")
-    patience = 1.5 * (samples.value("landwatch_scan_interval_seconds") or 0) + 5 * MINUTE
-    if stale := [repo for repo, at in scans.items() if 0 < at < time.time() - patience]:
-        detail = f"no scan of {listed(stale)} has completed for over {format_duration(patience)}"
+    stale_after = 1.5 * (samples.value("landwatch_scan_interval_seconds") or 0) + 5 * MINUTE
+    if stale := [repo for repo, at in scans.items() if 0 < at < time.time() - stale_after]:
+        detail = f"no scan of {listed(stale)} has completed for over {format_duration(stale_after)}"
         problems.append(failed("exporter", detail, "read its log, and restart it"))
     if not scans:
         problems.append(failed("exporter", "it watches no repository", "list some under `repos`"))
@@ -76,7 +78,7 @@ def _check_job(prometheus: Prometheus, job: str, title: str) -> Iterator[Result]
 
 
 def _is_scraped(exporter: Exporter, prometheus: Prometheus) -> bool:
-    """Prometheus may know it by another address, but no two exporters loaded at one instant."""
+    """Prometheus may use another address for it. The time at which it loaded its config tells."""
     addresses = (target["scrapeUrl"] for target in prometheus.targets("landwatch"))
     loaded = [value for _, value in prometheus.query(_LOADED_AT)]
     return f"{exporter.url}/metrics" in addresses or exporter.samples().value(_LOADED_AT) in loaded
@@ -108,7 +110,7 @@ def check_rules(prometheus: Prometheus) -> Iterator[Result]:
 def check_relay(relay: Relay) -> Iterator[Result]:
     working = relay.samples().by("landwatch_relay_last_delivery_success", "destination")
     if failing := [name for name, success in working.items() if not success]:
-        fix = "the relay's log gives the cause; mend it, and run `landwatch drill`"
+        fix = "the relay's log gives the cause; fix it, and run `landwatch drill`"
         yield failed("relay", f"its latest delivery to {listed(failing)} failed", fix)
     else:
         yield ok("relay", f"{relay.shown_url} delivers to {listed(list(working))}")

@@ -12,33 +12,41 @@ from landwatch.diagnose.live.services import Alertmanager, Relay
 
 
 class Channel(Struct, frozen=True):
+    """An Alertmanager integration such as `slack`, or a destination of the relay."""
+
     name: str
     relayed: bool
 
 
-class Tally(Struct, frozen=True):
+class Deliveries(Struct, frozen=True):
+    """How many requests a channel accepted and refused."""
+
     accepted: float = 0
     refused: float = 0
 
 
-class Receipts:
+class DeliveryCounters:
+    """Counts each channel's deliveries since a marked moment."""
+
     def __init__(self, alertmanager: Alertmanager, relay: Relay | None) -> None:
         self._alertmanager = alertmanager
         self._relay = relay
-        # Prometheus sends an alert a moment before it shows it, so the very last mark may be late.
-        self._marks: deque[dict[Channel, Tally]] = deque(maxlen=3)
+        # Prometheus sends an alert just before it appears in ALERTS, so the newest marks may
+        # already count its message. Counting starts from the oldest of three.
+        self._marks: deque[dict[Channel, Deliveries]] = deque(maxlen=3)
 
     def restart(self) -> None:
         self._marks.clear()
         self.mark()
 
     def mark(self) -> None:
-        """Say that the message is not on its way yet, so that what went so far is not counted."""
+        """Note the counters while the message has not been sent yet."""
         self._marks.append(self._read())
 
-    def since_mark(self, channel: Channel) -> Tally:
-        before, now = self._marks[0].get(channel, Tally()), self._read().get(channel, Tally())
-        return Tally(now.accepted - before.accepted, now.refused - before.refused)
+    def since_mark(self, channel: Channel) -> Deliveries:
+        before = self._marks[0].get(channel, Deliveries())
+        now = self._read().get(channel, Deliveries())
+        return Deliveries(now.accepted - before.accepted, now.refused - before.refused)
 
     def expected(self, integrations: Counter[str]) -> dict[Channel, int]:
         """How many messages each channel should take."""
@@ -50,12 +58,12 @@ class Receipts:
         }
         return channels | dict.fromkeys(relayed if "webhook" in integrations else (), 1)
 
-    def _read(self) -> dict[Channel, Tally]:
+    def _read(self) -> dict[Channel, Deliveries]:
         samples = self._alertmanager.samples()
         requests = samples.by("alertmanager_notification_requests_total", "integration")
         failures = samples.by("alertmanager_notification_requests_failed_total", "integration")
-        tallies = {
-            Channel(name, relayed=False): Tally(
+        counts = {
+            Channel(name, relayed=False): Deliveries(
                 count - failures.get(name, 0), failures.get(name, 0)
             )
             for name, count in requests.items()
@@ -64,7 +72,7 @@ class Receipts:
             samples = self._relay.samples()
             delivered = samples.by("landwatch_relay_notifications_delivered_total", "destination")
             failures = samples.by("landwatch_relay_notifications_failed_total", "destination")
-            turned_away = samples.value("landwatch_relay_requests_rejected_total") or 0
+            rejected = samples.value("landwatch_relay_requests_rejected_total") or 0
             for name, count in delivered.items():
-                tallies[Channel(name, relayed=True)] = Tally(count, failures[name] + turned_away)
-        return tallies
+                counts[Channel(name, relayed=True)] = Deliveries(count, failures[name] + rejected)
+        return counts

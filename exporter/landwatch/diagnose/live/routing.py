@@ -14,13 +14,15 @@ from landwatch.model.times import MINUTE, parse_duration
 
 _MATCHER = re.compile(r'\s*"?([^\s"=!~]+)"?\s*(=~|!~|!=|=)\s*(.*?)\s*', re.DOTALL)
 
-# Alerts that stand for their kind, when asking where they would go.
+# An example of each kind of alert, for asking where that kind would go.
 CRITICAL = {"service": "landwatch", "alertname": "LandwatchExporterDown", "severity": "critical"}
 WARNING = {"service": "landwatch", "alertname": "LandwatchUnmergedBranch", "severity": "warning"}
 WATCHDOG = {"service": "landwatch", "alertname": "Watchdog", "severity": "none"}
 
 
 class Route(Struct, frozen=True):
+    """A route that an alert matches, with the settings that it inherits. Times are seconds."""
+
     receiver: str
     group_wait: float
     group_interval: float
@@ -28,8 +30,10 @@ class Route(Struct, frozen=True):
 
 
 class Routing:
+    """Alertmanager's routing tree and receivers."""
+
     def __init__(self, config: str) -> None:
-        """From the text in `/api/v2/status`, in which Alertmanager writes one matcher an item."""
+        """`config` is the text in `/api/v2/status`, where each matcher is its own list item."""
         document = yaml.load(config, yaml.BaseLoader)
         self._root = document["route"]
         self._receivers = {receiver["name"]: receiver for receiver in document["receivers"]}

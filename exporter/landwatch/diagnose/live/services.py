@@ -26,6 +26,8 @@ NO_STACK_FIX = (
 
 
 class ServiceError(LandwatchError):
+    """A server did not give the answer that was asked for. `link` names it."""
+
     def __init__(self, service: "Service", problem: str, fix: str) -> None:
         super().__init__(f"{service.title} at {service.shown_url} {problem}")
         self.link = service.name
@@ -33,7 +35,7 @@ class ServiceError(LandwatchError):
 
 
 class Samples:
-    """Some of a service's metrics, at one moment."""
+    """The samples in one scrape whose names match a prefix, which is a regular expression."""
 
     def __init__(self, text: str, prefix: str) -> None:
         lines = "\n".join(re.findall(f"^{prefix}.*", text, re.MULTILINE))
@@ -53,6 +55,8 @@ class Samples:
 
 
 class Service:
+    """A server at a URL. Every call raises ServiceError when it fails."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     metric_prefix: ClassVar[str]
@@ -65,17 +69,17 @@ class Service:
     def samples(self) -> Samples:
         text = self._get("/metrics").decode(errors="replace")
         if not re.search(f"^{self.metric_prefix}", text, re.MULTILINE):
-            raise self._stranger()
+            raise self._wrong_server()
         try:
             return Samples(text, self.metric_prefix)
         except ValueError:
-            raise self._stranger() from None
+            raise self._wrong_server() from None
 
     def _json(self, path: str, shape: type[T], **query: str) -> T:
         try:
             return msgspec.json.decode(self._get(f"{path}?{urlencode(query)}"), type=shape)
         except ValueError:
-            raise self._stranger() from None
+            raise self._wrong_server() from None
 
     def _get(self, path: str) -> bytes:
         try:
@@ -93,19 +97,23 @@ class Service:
             fix = "wait if it is starting, and otherwise read its log"
             raise ServiceError(self, f"answered HTTP {answer.status}", fix)
         if answer.status != 200:
-            raise self._stranger()
+            raise self._wrong_server()
         return answer.body
 
-    def _stranger(self) -> ServiceError:
+    def _wrong_server(self) -> ServiceError:
         return ServiceError(self, "answers like something else", f"correct --{self.name}.url")
 
 
 class Exporter(Service):
+    """A running `landwatch serve`. Only the metrics about its own health are parsed."""
+
     name, title = "exporter", "the exporter"
-    metric_prefix = "landwatch_(?:last_scan|scan_interval|self_test|config|state|late_findings)"
+    metric_prefix = "landwatch_(?:last_|scan_interval|self_test|config|state|clock|late_findings)"
 
 
 class Relay(Service):
+    """A running `landwatch relay`."""
+
     name, title, metric_prefix = "relay", "the relay", "landwatch_relay_"
 
 
@@ -114,6 +122,8 @@ class _Reply(Struct):
 
 
 class Prometheus(Service):
+    """A running Prometheus."""
+
     name, title = "prometheus", "Prometheus"
 
     def query(self, expression: str) -> list[tuple[Labels, float]]:
@@ -132,7 +142,7 @@ class Prometheus(Service):
 
     def _data(self, call: str, key: str, **query: str) -> list[dict[str, Any]]:
         if key not in (data := self._json(f"/api/v1/{call}", _Reply, **query).data):
-            raise self._stranger()
+            raise self._wrong_server()
         return data[key] or []
 
 
@@ -140,7 +150,9 @@ class _State(Struct):
     state: str
 
 
-class HeldAlert(Struct):
+class FiringAlert(Struct):
+    """An alert that Alertmanager has. It is suppressed when it is silenced or inhibited."""
+
     labels: Labels
     status: _State
 
@@ -158,12 +170,14 @@ class _Status(Struct):
 
 
 class Alertmanager(Service):
+    """A running Alertmanager."""
+
     name, title, metric_prefix = "alertmanager", "Alertmanager", "alertmanager_notification"
 
-    def alerts(self, name: str, **labels: str) -> list[HeldAlert]:
-        """Those that are firing with this name and these labels, silenced or not."""
-        held = self._json("/api/v2/alerts", list[HeldAlert], filter=f'alertname="{name}"')
-        return [alert for alert in held if labels.items() <= alert.labels.items()]
+    def alerts(self, name: str, **labels: str) -> list[FiringAlert]:
+        """Return the alerts that are firing with this name and these labels, silenced or not."""
+        alerts = self._json("/api/v2/alerts", list[FiringAlert], filter=f'alertname="{name}"')
+        return [alert for alert in alerts if labels.items() <= alert.labels.items()]
 
     def silences(self, labels: Labels) -> tuple[Silence, ...]:
         try:
@@ -177,7 +191,7 @@ class Alertmanager(Service):
 
 
 class LiveStack(Struct, frozen=True, kw_only=True):
-    """The parts whose addresses are known."""
+    """The servers whose addresses are known."""
 
     exporter: Exporter | None = None
     prometheus: Prometheus | None = None

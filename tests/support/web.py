@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from landwatch.config.commands import CommandOptions
 from landwatch.model.catalog import CHECKS
+from landwatch.model.gaps import gaps
 from landwatch.model.report import Finding, RepoReport, Report, ScanRecord
 from landwatch.system.http.address import Address
 from landwatch.system.http.server import Server
@@ -41,6 +42,8 @@ class Scanner:
     """Stands in for the scanner, and reports what it is told to."""
 
     ready = True
+    options = CommandOptions()
+    known_silences = None
 
     def __init__(self, *repos, records=(), **fields):
         self.records = list(records)
@@ -53,7 +56,13 @@ class Scanner:
         return self._report
 
     def command_options(self):
-        return CommandOptions()
+        return self.options
+
+    def silences(self):
+        return self.known_silences
+
+    def gaps(self, repo, since, now):
+        return [gap for gap in gaps(self.records, now) if gap.end > since]
 
     def check_removals(self, report, chosen):
         return report

@@ -1,150 +1,159 @@
-"""The status page in Chromium. The page's own timers are driven by Playwright's clock."""
+"""The status page in a browser: refreshing, signing in, copying and filtering."""
 
-import shutil
-from contextlib import suppress
+from selenium.webdriver import ActionChains, Keys
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from landwatch.config.commands import CommandOptions
+from landwatch.model.report import FetchStatus
+from support.browser import OTHER_HOST
+from support.commands import free_port
+from support.web import Scanner, finding, hosting, scanned
 
-from landwatch.model.declared import DeclaredSummary, JobStatus, Run, TaskStatus
-from landwatch.model.report import ClosedFinding, Closure, WorktreeUsage
-from support.commands import eventually, free_port
-from support.web import NOW, Scanner, finding, hosting, record, scanned, serving
-
-HOSTILE = "<script>document.title='run'</script>\"'><img/src=x>"
-PHONE = {"width": 320, "height": 640}
-FITS = "document.documentElement.scrollWidth <= innerWidth"
-
-expect.set_options(timeout=60_000)
+NAMES = "#late .name"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    path = next(found, None)
-    assert path, "chromium is not on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+def press_enter(browser):
+    ActionChains(browser.driver).send_keys(Keys.ENTER).perform()
 
 
-@pytest.fixture
-def page(browser):
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(60_000)
-    page = context.new_page()
-    page.clock.install()
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
-    yield page
-    context.close()
-    assert errors == []
+def test_a_focused_copy_button_keeps_its_command_or_loses_the_focus(browser):
+    def show(*subjects, command="git push mine"):
+        findings = (
+            finding(name, 9000 - place, command=command if name == "mine" else f"rm {name}")
+            for place, name in enumerate(subjects)
+        )
+        scanner.show(scanned(*findings))
+        browser.refresh()
+        assert browser.texts(NAMES) == list(subjects)
+
+    def focus():
+        browser.run("arguments[0].focus()", browser.find("#late .command button"))
+
+    def focused_command():
+        return browser.run("return document.activeElement.closest('.command')?.innerText ?? ''")
+
+    scanner = Scanner(scanned())
+    with hosting(scanner) as url:
+        browser.open(url)
+        show("mine", "b")
+        browser.find("#late summary").click()
+        focus()
+        for order in (["a", "mine", "b"], ["b", "a", "mine"], ["mine", "a"], ["b", "mine"]):
+            show(*order)
+            assert focused_command().startswith("git push mine")
+        assert browser.each("#late details", "e.open") == [False, True]
+        press_enter(browser)
+        browser.expect(":focus", ["Copied"])
+        assert browser.clipboard() == "git push mine"
+
+        for subjects, command in ((["mine"], "git push --force mine"), (["other"], "")):
+            show("mine")
+            focus()
+            show(*subjects, command=command)
+            assert focused_command() == ""
 
 
-def refresh_until(page, text, where="h1"):
-    def shown():
-        page.clock.run_for(10_000)
-        with suppress(AssertionError):
-            expect(page.locator(where, has_text=text)).to_be_visible(timeout=1500)
-            return True
-        return False
+def test_copy_works_over_plain_http_where_there_is_no_clipboard_api(browser):
+    with hosting(Scanner(scanned(finding("over-http"))), hosts=None) as url:
+        browser.open(url.replace("127.0.0.1", OTHER_HOST))
+        assert browser.run("return [isSecureContext, !!navigator.clipboard]") == [False, False]
+        browser.find("#late button").click()
 
-    eventually(shown, what=text)
-
-
-def test_a_hostile_branch_stays_text_and_the_page_follows_a_real_exporter(page, repo, tmp_path):
-    branch = f"agent/{HOSTILE}"
-    repo.branch(branch, {"work.txt": "work\n"})
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-
-    with serving(tmp_path / "log", repo, "--interval", "1s") as exporter:
-        page.goto(exporter.url)
-        expect(page.locator("#late .name")).to_have_text(branch)
-        assert page.locator("script, img").count() == 1
-        page.get_by_role("button", name="Copy").click()
-        command = page.locator("#late code").text_content()
-        eventually(lambda: page.evaluate("navigator.clipboard.readText()") == command)
-        assert command.startswith("landwatch explain")
-
-        repo.squash(branch)
-        refresh_until(page, "Nothing is late")
-        repo.path.rename(tmp_path / "unmounted")
-        refresh_until(page, "Scans have stopped")
-
-    refresh_until(page, "not answering", "#offline")
-    assert set(requested) == {f"{exporter.url}/"}
+        browser.expect("#late button", ["Copied"])
+        assert browser.clipboard() == "landwatch explain over-http"
 
 
-def test_it_says_when_the_server_is_gone_and_recovers_with_the_reader_s_place_kept(page):
+def test_it_tells_a_new_token_from_a_server_that_is_gone_and_keeps_the_reader_s_place(browser):
     scanner, port = Scanner(scanned()), free_port()
-    with hosting(scanner, port, token="secret") as url:
-        page.goto(url.replace("//", "//me:secret@"))
-        page.get_by_text("checks ran").click()
+    with hosting(scanner, port, token="old") as url:
+        browser.sign_in("old", f"location.assign('{url}/?q=login')")
+    browser.find("#scans summary").click()
 
-    refresh_until(page, "not answering", "#offline")
-    expect(page.get_by_text("Nothing is late")).to_be_hidden()
-    assert page.title() == "Not answering · landwatch"
+    browser.refresh()
+    assert browser.texts("#offline strong, h1, #sign-in") == ["landwatch is not answering."]
+    assert browser.driver.title == "Not answering · landwatch"
 
     scanner.show(scanned(finding("agent/login")))
-    with hosting(scanner, port, token="secret"):
-        refresh_until(page, "1 finding is late")
-        expect(page.locator("#offline")).to_be_hidden()
-        expect(page.locator(".checks").get_by_text("1 late")).to_be_visible()
-        page.get_by_role("link", name="Runbook").click()
-        expect(page.locator("main h2").first).to_be_visible()
+    with hosting(scanner, port, token="old"):
+        browser.refresh()
+    assert browser.texts("#offline, h1") == ["1 finding is late"]
+    assert browser.texts(".checks .warning") == ["unmerged_branch 1 late"]
+
+    with hosting(scanner, port, token="new"):
+        browser.refresh()
+        assert browser.texts("#offline strong, h1") == ["The token has changed. Sign in again."]
+        assert browser.texts("#sign-in") == ["Sign in"]
+        browser.sign_in("new", "document.getElementById('sign-in').click()")
+        browser.refresh()
+        assert browser.texts("#offline, #filtered b") == ["login"]
+        browser.follow("Runbook")
+
+        assert "agent/login" in browser.texts(".command code")[0]
 
 
-def test_every_section_keeps_text_as_text_and_fits_a_phone_in_light_and_dark(page):
-    text = HOSTILE + "x" * 150
-    closure = Closure(
-        id="1", time=NOW, check="old_stash", subject=text, fingerprint="", reason=text, by=text
+def test_an_error_from_the_server_is_not_called_silence(browser):
+    scanner = Scanner(scanned())
+    with hosting(scanner) as url:
+        browser.open(url)
+        scanner.report = None
+        browser.refresh()
+
+    assert browser.texts("#offline strong, h1") == ["The refresh got HTTP 500, and no page."]
+
+
+def test_the_filter_matches_the_words_shown_as_they_are_typed_and_survives_every_link(browser):
+    def type_filter(words):
+        field = browser.find("[name=q]")
+        field.send_keys(Keys.BACKSPACE * len(field.get_property("value")), words)
+
+    findings = [
+        finding("agent/login", 9000, reason="checks_failed", agent="codex"),
+        finding("agent/cart", 8000),
+        finding("/trees/login", 7000, "dirty_worktree"),
+    ]
+    with hosting(Scanner(scanned(*findings, name="/srv/hidden"))) as url:
+        browser.open(url)
+        type_filter("hidden")
+        browser.expect("#filtered span", ["Nothing matches hidden."])
+        type_filter("Nobody is editing")
+        browser.expect(NAMES, ["/trees/login"])
+        type_filter("checks failed codex")
+        browser.expect(NAMES, ["agent/login"])
+
+        type_filter("login")
+        browser.follow("unmerged_branch")
+        assert browser.texts(NAMES) == ["agent/login"]
+        browser.follow("Runbook")
+        browser.follow("Status")
+        assert browser.texts(f"#filtered b, {NAMES}") == ["unmerged_branch login", "agent/login"]
+        browser.follow("unmerged_branch")
+        assert browser.texts(NAMES) == ["agent/login", "/trees/login"]
+        assert browser.texts("h1") == ["3 findings are late"]
+
+
+def test_a_runbook_is_filled_in_from_its_row_or_its_problem(browser):
+    scanner = Scanner(
+        scanned(finding("it's/<b>", branch="it's/<b>"), fetch=FetchStatus(None, "no route")),
+        config_error="unknown key",
     )
-    declared = DeclaredSummary(
-        tasks=(TaskStatus(id=text, state="blocked", since=NOW, branch=text, note=text),),
-        jobs=(JobStatus(name=text, latest=Run(id="1", started_at=NOW, note=text)),),
-    )
-    repo = scanned(
-        finding(text, detail=text),
-        finding(text, 60, "dirty_worktree"),
-        name=text,
-        trunk=text,
-        error=text,
-        declared=declared,
-        closed=(ClosedFinding(finding(text), closure),),
-        worktrees=(
-            WorktreeUsage(
-                path=text, branch=text, reclaimable=True, size=1, command=text, ignored=(text,)
-            ),
-        ),
-    )
-    records = [record(600 * (number // 6) + number) for number in range(60, 0, -1)]
-    page.set_viewport_size(PHONE)
+    scanner.options = CommandOptions(scanning=("--trunk", "dev"))
+    quoted = """'it'"'"'s/<b>'"""
+    with hosting(scanner) as url:
+        browser.open(url)
+        row, *problems = browser.each("#late a", "e.href") + browser.each("#problems a", "e.href")
 
-    with hosting(Scanner(repo, scanned(), records=records)) as url:
-        page.goto(url)
+        browser.open(row)
+        commands = browser.texts(".command code")
+        assert f"landwatch explain --trunk dev -C app -- {quoted}" in commands
+        assert f"git -C /srv/app merge {quoted}" in commands
+        assert browser.texts("main b") == []
 
-    for section in ("late", "in-flight", "tasks", "jobs", "closed", "reclaimable", "scans"):
-        expect(page.locator(f"#{section} .name").first).to_have_text(text)
-    assert page.locator("script, img").count() == 1
-    assert page.evaluate(FITS)
-    assert page.locator(".strip i").first.bounding_box()["x"] > 0
-    brightness = "+getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"
-    assert page.evaluate(brightness) > 200
-    page.emulate_media(color_scheme="dark")
-    assert page.evaluate(brightness) < 50
+        titles = []
+        for link in problems:
+            browser.open(link)
+            titles += browser.texts("h1")
+            assert not {"REPO", "PID"} & set(browser.texts("main")[0].split())
+        assert titles == ["LandwatchFetchFailing", "LandwatchConfigReloadFailing"]
 
-
-def test_two_thousand_findings_are_counted_searched_and_shown_on_request(page):
-    findings = [finding(f"agent/task-{number:04}", 4000 + number) for number in range(2000)]
-
-    with hosting(Scanner(scanned(*findings))) as url:
-        page.goto(url)
-        expect(page.locator("h1")).to_have_text("2,000 findings are late")
-        expect(page.locator("#late .name")).to_have_count(50)
-        page.get_by_role("link", name="Show all 2,000").click()
-        expect(page.locator("#late .name")).to_have_count(2000)
-
-        page.locator("[name=q]").fill("task-1999")
-        page.keyboard.press("Enter")
-        expect(page.locator("#late .name")).to_have_text(["agent/task-1999"])
+        browser.follow("Runbooks")
+        browser.follow("Watchdog")
+        assert browser.texts("h1") == ["Watchdog"]

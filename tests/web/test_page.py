@@ -1,17 +1,21 @@
+"""The status page's headline and order, without a browser."""
+
 import re
 
 import pytest
 
+from landwatch.model.gaps import gaps
 from landwatch.model.report import FetchStatus, SelfTest
-from landwatch.web.page.render import status_page
+from landwatch.web.page.query import Query
+from landwatch.web.page.status import status_page
 from landwatch.web.page.strip import draw_strip
 from support.web import NOW, Scanner, finding, record, scanned
 
 UNKNOWN = "Cannot tell whether work is late"
 
 
-def render(scanner, **options):
-    return status_page(scanner.report(), scanner.scans, NOW, **options).get_data(as_text=True)
+def render(scanner, search=""):
+    return status_page(scanner, Query.from_arguments({"q": search}), NOW).get_data(as_text=True)
 
 
 def names(html, section):
@@ -22,7 +26,7 @@ def names(html, section):
 @pytest.mark.parametrize(
     ("scanner", "headline", "reason"),
     [
-        (Scanner(scanned(finding("young", age=60))), "Nothing is late", "1 in flight"),
+        (Scanner(scanned(finding("young", age=60))), "Nothing is late", "not in trunk yet"),
         (Scanner(scanned(finding("a"))), "1 finding is late", "2 commits"),
         (Scanner(), UNKNOWN, "No repository is being watched"),
         (Scanner(scanned(ok=False, scanned_at=None)), UNKNOWN, "waiting for a scan"),
@@ -51,7 +55,7 @@ def test_nothing_is_late_only_after_a_recent_look_at_everything(scanner, headlin
     assert reason in html
 
 
-def test_late_work_is_listed_by_severity_then_newest_and_the_rest_by_time_left():
+def test_late_work_is_listed_by_severity_then_oldest_and_the_rest_by_time_left():
     findings = [
         finding("stash", 4000, "old_stash"),
         finding("older", 9000),
@@ -63,7 +67,7 @@ def test_late_work_is_listed_by_severity_then_newest_and_the_rest_by_time_left()
 
     html = render(Scanner(scanned(*findings)))
 
-    assert names(html, "late") == ["task", "newer", "older", "stash"]
+    assert names(html, "late") == ["task", "older", "newer", "stash"]
     assert names(html, "in-flight") == ["nearly-late", "just-begun"]
 
 
@@ -88,8 +92,8 @@ def test_characters_that_reorder_text_are_shown_as_escapes():
 def test_the_strip_shows_gaps_between_scans_and_since_the_last():
     records = [record(9060), record(9000, late=1), record(660, error="hung"), record(600)]
 
-    strip = draw_strip(records, NOW)
+    strip = draw_strip(records, gaps(records, NOW), NOW)
 
     assert [mark.kind for mark in strip.marks] == ["clear", "late", "gap", "failed", "clear", "gap"]
     assert [mark.label for mark in strip.marks if mark.label] == ["2h 20m gap", "10m gap"]
-    assert strip.summary == "4 scans in 2h 31m, 1 failed, 2 gaps"
+    assert strip.summary == "4 scans in 2h 31m, 1 failed, 2 gaps in the last 24h"

@@ -10,8 +10,9 @@ from landwatch.system.http.access import parse_hosts
 from support.web import Scanner, finding, get, hosting, scanned
 
 TOKEN = "s3=cret:tökén"
-PRIVATE = ("/", "/metrics", "/api/v1/report")
-PUBLIC = ("/-/healthy", "/-/ready", "/runbooks/LandwatchUnmergedBranch")
+FILLED_IN = "/runbooks/LandwatchUnmergedBranch?repo=app&subject=agent/login"
+PRIVATE = ("/", "/metrics", "/api/v1/report", FILLED_IN)
+PUBLIC = ("/-/healthy", "/-/ready", "/runbooks/", "/runbooks/LandwatchUnmergedBranch")
 
 
 @pytest.fixture
@@ -97,5 +98,5 @@ def test_every_check_has_a_rendered_runbook_and_no_other_file_is_served(scanner)
             page = get(f"{url}/runbooks/{check.alert}")
             assert (page.status, "<h1>" in page.text, "<code" in page.text) == (200, True, True)
         assert get(f"{url}/runbooks/watchdog").status == 200
-        for name in ("", "Nothing", "../deployment", "..%2F..%2FREADME.md", "%00", "%ff"):
+        for name in ("Nothing", "../deployment", "..%2F..%2FREADME.md", "%00", "%ff"):
             assert get(f"{url}/runbooks/{name}").status == 404

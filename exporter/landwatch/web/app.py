@@ -6,15 +6,23 @@ from functools import partial
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from werkzeug import Request, Response
+from werkzeug.utils import redirect
 
 from landwatch.metrics.findings import ReportCollector
 from landwatch.metrics.tasks import TaskCollector
-from landwatch.model.report import Report
 from landwatch.model.report_json import encode_report
 from landwatch.scanner.removal import candidates
 from landwatch.system.http.access import has_bearer, has_known_host, has_password
 from landwatch.system.http.application import Application, Routes, metrics_response
-from landwatch.web.page.render import runbook_page, status_page
+from landwatch.web.page.query import Query
+from landwatch.web.page.runbooks import (
+    Values,
+    find_runbook,
+    runbook_index,
+    runbook_page,
+    values_for,
+)
+from landwatch.web.page.status import status_page
 from landwatch.web.source import Source
 
 
@@ -42,7 +50,8 @@ class ExporterApp(Application):
         self._public = Routes(
             ("GET", "/-/healthy", lambda _request: Response("landwatch is healthy.\n")),
             ("GET", "/-/ready", self._ready),
-            ("GET", "/runbooks/", self._runbook),
+            ("GET", "/runbooks", lambda _request: redirect("runbooks/")),
+            ("GET", "/runbooks/", lambda request: runbook_index(_query(request))),
             ("GET", "/runbooks/<path:alert>", self._runbook),
         )
         self._private = Routes(
@@ -69,7 +78,10 @@ class ExporterApp(Application):
         token = self._token
         if not token or has_bearer(request, token) or has_password(request, token):
             return None
-        challenges = ['Bearer realm="landwatch"', 'Basic realm="landwatch", charset="UTF-8"']
+        challenges = ['Bearer realm="landwatch"']
+        # An open page that refreshes itself asks its reader to sign in, with no dialog unbidden.
+        if request.headers.get("X-Requested-With") != "fetch":
+            challenges.append('Basic realm="landwatch", charset="UTF-8"')
         advice = "Send the token as a bearer token, or as the password of any user name.\n"
         return Response(advice, 401, {"WWW-Authenticate": challenges})
 
@@ -78,24 +90,30 @@ class ExporterApp(Application):
             return Response("landwatch is ready.\n")
         return Response("The first scan has not finished.\n", 503)
 
-    def _runbook(self, _request: Request, alert: str = "") -> Response:
-        return runbook_page(alert) or _not_found()
+    def _runbook(self, request: Request, alert: str) -> Response:
+        if not (file := find_runbook(alert)):
+            return _not_found()
+        values = Values()
+        if "repo" in request.args:
+            # Filled in, it names paths and branches.
+            if refusal := self._refusal(request):
+                return refusal
+            report, options = self._source.report(), self._source.command_options()
+            repo, subject = request.args["repo"], request.args.get("subject", "")
+            values = values_for(file.stem, report, options, repo, subject)
+        return runbook_page(file, _query(request), values)
 
     def _report(self, _request: Request) -> Response:
-        return Response(encode_report(self._checked(), self._clock()), mimetype="application/json")
-
-    def _checked(self) -> Report:
         report = self._source.command_options().add_to_findings(self._source.report())
-        return self._source.check_removals(report, candidates(report))
+        report = self._source.check_removals(report, candidates(report))
+        return Response(encode_report(report, self._clock()), mimetype="application/json")
 
     def _status(self, request: Request) -> Response:
-        return status_page(
-            self._checked(),
-            self._source.scans,
-            self._clock(),
-            search=request.args.get("q", ""),
-            show_all="all" in request.args,
-        )
+        return status_page(self._source, _query(request), self._clock())
+
+
+def _query(request: Request) -> Query:
+    return Query.from_arguments(request.args)
 
 
 def _not_found() -> Response:

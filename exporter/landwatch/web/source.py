@@ -1,5 +1,6 @@
 """Where the routes get what they show."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -7,12 +8,16 @@ from landwatch.config.commands import CommandOptions, command_options
 from landwatch.config.load import Flags
 from landwatch.config.settings import Config
 from landwatch.git.target import Target
+from landwatch.model.gaps import Gap, gaps
 from landwatch.model.report import RepoReport, Report, ScanRecord
+from landwatch.model.silences import Silences
 from landwatch.scanner.removal import Candidate, check_removals
 from landwatch.store.database import StoreError
 from landwatch.store.reading import stored_history
+from landwatch.system.silences import read_silences
 
 REMOVAL_CHECK_SECONDS = 5
+_SILENCES_RETRY_SECONDS = 30
 
 
 class Scanning(Protocol):
@@ -34,6 +39,8 @@ class Source:
 
     def __init__(self, service: Scanning) -> None:
         self._service = service
+        self._silences: Silences | None = None
+        self._ask_alertmanager_at = 0.0
 
     @property
     def ready(self) -> bool:
@@ -54,3 +61,14 @@ class Source:
             return stored_history(self._service.config.state_dir, repo.path, limit=limit)
         except StoreError:
             return []
+
+    def gaps(self, repo: RepoReport, since: float, now: float) -> list[Gap]:
+        return [gap for gap in gaps(self.scans(repo, 20_000), now) if gap.end > since]
+
+    def silences(self) -> Silences | None:
+        """An Alertmanager that fails is left alone for a while, since each try holds up a page."""
+        if time.monotonic() >= self._ask_alertmanager_at:
+            self._silences = silences = read_silences(self._service.config.state_dir)
+            if silences and silences.error:
+                self._ask_alertmanager_at = time.monotonic() + _SILENCES_RETRY_SECONDS
+        return self._silences

@@ -103,7 +103,7 @@ class Server:
     """
 
     def __init__(
-        self, app: WSGIApplication, address: Address, *, threads: int = 2, max_body: int = 1024
+        self, app: WSGIApplication, address: Address, *, threads: int = 4, max_body: int = 1024
     ):
         bound = listen(address)
         self.address = Address(*bound.getsockname()[:2])

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from landwatch.model.report import RepoReport, Report
+from landwatch.model.silences import Silences
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration
 
@@ -22,9 +23,14 @@ class Problem(Struct, frozen=True):
     detail: str
     blinding: bool = False
     """Late work could be missing from the page because of it."""
+    alert: str = ""
+    """The alert whose runbook says what to do."""
+    repo: str = ""
 
 
 class Headline(Struct, frozen=True):
+    """The one line at the top of the status page."""
+
     state: Literal["ok", "late", "critical", "unknown", "stale"]
     headline: str
 
@@ -39,8 +45,11 @@ def scan_state(repo: RepoReport, interval: float, now: float) -> ScanState:
     return "fresh" if repo.ok and repo.scanned_at is not None else "pending"
 
 
-def find_problems(report: Report, now: float) -> list[Problem]:
+def find_problems(report: Report, now: float, silences: Silences | None = None) -> list[Problem]:
     problems = list(_exporter_problems(report))
+    if silences and silences.error:
+        title = "Alertmanager's silences could not be read"
+        problems.append(Problem(title, silences.error, alert="LandwatchNotificationsFailing"))
     for repo in report.repos:
         problems += _repo_problems(repo, scan_state(repo, report.interval, now), now)
     return sorted(problems, key=lambda problem: not problem.blinding)
@@ -53,31 +62,39 @@ def _exporter_problems(report: Report) -> Iterator[Problem]:
         missed = ", ".join(check for check, passed in test.passed.items() if not passed)
         if missed or test.error:
             detail = test.error or f"These checks missed the fault planted for them: {missed}."
-            yield Problem("The self-test is failing", detail, True)
-    if report.state_error:
-        yield Problem("Scans are not being remembered", report.state_error, True)
-    if report.config_error:
-        yield Problem("The new config was refused; the old one is in use", report.config_error)
+            yield Problem("The self-test is failing", detail, True, "LandwatchSelfTestFailing")
+    if error := report.state_error:
+        yield Problem("The state folder has a fault", error, True, "LandwatchStateFailing")
+    if error := report.config_error:
+        title = "The new config was refused; the old one is in use"
+        yield Problem(title, error, alert="LandwatchConfigReloadFailing")
 
 
 def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[Problem]:
+    def blinding(title: str, detail: str, alert: str = "") -> Problem:
+        return Problem(repo.name + title, detail, True, alert, repo.name)
+
     if state == "stale":
         silence = format_duration(abs(now - (repo.scanned_at or 0)))
         detail = repo.error or "Its findings are from that scan; newer work is not shown."
-        yield Problem(f"{repo.name} has not been scanned for {silence}", detail, True)
+        yield blinding(f" has not been scanned for {silence}", detail, "LandwatchScanStale")
     elif state == "failed":
-        yield Problem(f"{repo.name} could not be scanned", repo.error or "", True)
+        yield blinding(" could not be scanned", repo.error or "", "LandwatchScanStale")
     elif state == "pending":
-        yield Problem(f"{repo.name} is waiting for a scan", "Its first one is under way.", True)
+        yield blinding(" is waiting for a scan", "Its first one is under way.")
     elif not repo.checks:
-        yield Problem(f"{repo.name}: every check is switched off", "See `limits`.", True)
-    if repo.fetch and repo.fetch.error:
-        yield Problem(f"{repo.name}: the remote could not be fetched", repo.fetch.error, True)
+        yield blinding(": every check is switched off", "See `limits`.")
+    if repo.fetch and (error := repo.fetch.error):
+        yield blinding(": the remote could not be fetched", error, "LandwatchFetchFailing")
     for sentence in repo.caps.values():
-        yield Problem(f"{repo.name}: the scan reached a cap", sentence)
+        title = f"{repo.name}: the scan reached a cap"
+        yield Problem(title, sentence, alert="LandwatchCapReached", repo=repo.name)
     if repo.skipped_ledger_lines:
-        lines = counted(repo.skipped_ledger_lines, "ledger line")
-        yield Problem(f"{repo.name}: {lines} could not be read", "What they said is ignored.")
+        title = (
+            f"{repo.name}: {counted(repo.skipped_ledger_lines, 'ledger line')} could not be read"
+        )
+        alert = "LandwatchLedgerLinesSkipped"
+        yield Problem(title, "What they said is ignored.", alert=alert, repo=repo.name)
 
 
 def judge(report: Report, problems: list[Problem], now: float) -> Headline:

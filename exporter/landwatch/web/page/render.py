@@ -1,10 +1,9 @@
-"""Turns a report or a runbook into a page that needs nothing from elsewhere."""
+"""Fills a template to make a page that needs nothing from elsewhere."""
 
 import base64
 import hashlib
-import socket
-from collections.abc import Callable
-from functools import cache
+import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,33 +12,47 @@ from werkzeug import Response
 
 from landwatch import __version__
 from landwatch.model.catalog import CHECKS
-from landwatch.model.report import RepoReport, Report, ScanRecord
-from landwatch.model.text import counted, format_size, printable
+from landwatch.model.text import counted, printable
 from landwatch.model.times import format_duration, format_time
-from landwatch.system.shipped import shipped
-from landwatch.web.page.health import find_problems, judge, scan_state
-from landwatch.web.page.strip import SCANS_SHOWN, draw_strip
-from landwatch.web.page.view import Lister, late_by_check, listings
+from landwatch.web.page.query import Query
 
 _FOLDER = Path(__file__).parent
-_STYLE = "".join((_FOLDER / name).read_text("utf-8") for name in ("base.css", "status.css"))
-_SCRIPT = (_FOLDER / "status.js").read_text("utf-8")
-_LONGEST_SEARCH = 200
+_STYLE = "".join(
+    (_FOLDER / name).read_text("utf-8") for name in ("base.css", "rows.css", "status.css")
+)
+_SCRIPT = (_FOLDER / "page.js").read_text("utf-8")
+_LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-_HEADERS = (
-    (
-        "Content-Security-Policy",
+def _key(value: object) -> str:
+    """A short name by which the page's script knows an element again after a refresh."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+def _time_element(timestamp: float) -> Markup:
+    """The page's script rewrites it in the reader's time zone."""
+    timestamp = min(max(timestamp, 0), _LAST_DATE)
+    text = f"{datetime.fromtimestamp(timestamp, UTC):%d %b %H:%M} UTC"
+    return Markup('<time datetime="{}">{}</time>').format(format_time(timestamp), text)
+
+
+def _breakable(alert: str) -> Markup:
+    """Lets a long alert name break between its words, and nowhere else."""
+    return Markup("<wbr>").join(re.findall(r"[A-Z][^A-Z]*", alert))
+
+
+_HEADERS = {
+    "Content-Security-Policy": (
         f"default-src 'none'; style-src {_digest(_STYLE)}; script-src {_digest(_SCRIPT)}; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-        "frame-ancestors 'none'",
+        "frame-ancestors 'none'"
     ),
-    ("Referrer-Policy", "no-referrer"),
-)
+    "Referrer-Policy": "no-referrer",
+}
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(_FOLDER),
@@ -52,55 +65,19 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(
-    duration=format_duration, size=format_size, time=format_time, counted=counted
+    duration=format_duration, time=_time_element, counted=counted, key=_key, breakable=_breakable
 )
 _TEMPLATES.globals.update(
     checks=CHECKS, version=__version__, style=Markup(_STYLE), script=Markup(_SCRIPT)
 )
 
 
-def status_page(
-    report: Report,
-    history: Callable[[RepoReport, int], list[ScanRecord]],
-    now: float,
-    *,
-    search: str = "",
-    show_all: bool = False,
-) -> Response:
-    lister = Lister(report, search.strip()[:_LONGEST_SEARCH], show_all)
-    problems = find_problems(report, now)
-    return _page(
-        "status.html",
-        now=now,
-        host=socket.gethostname(),
-        report=report,
-        search=lister.search,
-        problems=problems,
-        verdict=judge(report, problems, now),
-        late_by_check=late_by_check(report, now),
-        states={repo.name: scan_state(repo, report.interval, now) for repo in report.repos},
-        strips={r.name: draw_strip(history(r, SCANS_SHOWN), now) for r in report.repos},
-        **listings(lister, now),
-    )
-
-
-def runbook_page(alert: str) -> Response | None:
-    from markdown_it import MarkdownIt
-
-    file = _runbooks().get(alert.removesuffix(".md").lower())
-    if file is None:
-        return None
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    return _page(
-        "runbook.html", alert=file.stem, text=Markup(markdown.render(file.read_text("utf-8")))
-    )
-
-
-@cache
-def _runbooks() -> dict[str, Path]:
-    return {file.stem.lower(): file for file in shipped("docs/runbooks").glob("*.md")}
-
-
-def _page(template: str, **values: object) -> Response:
-    html = _TEMPLATES.get_template(template).render(values)
+def render_page(template: str, query: Query, root: str = "./", **values: object) -> Response:
+    """`root` leads from this page to the status page. Relative links work behind a proxy."""
+    html = _TEMPLATES.get_template(template).render(values, query=query, root=root)
     return Response(html, headers=_HEADERS, mimetype="text/html")
+
+
+def command_html(command: str) -> str:
+    """A command with its Copy button."""
+    return _TEMPLATES.get_template("command.html").render(command=command)

@@ -1,10 +1,10 @@
-"""A repository's recent scans, as a row of marks in which gaps stand out."""
+"""A repository's latest scans as a row of marks, and the day's gaps in words."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from landwatch.model.gaps import gaps
+from landwatch.model.gaps import Gap
 from landwatch.model.report import ScanRecord
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration, format_time
@@ -13,6 +13,8 @@ SCANS_SHOWN = 60
 
 
 class Mark(Struct, frozen=True, order=True):
+    """One scan, or one gap between scans."""
+
     time: float
     kind: Literal["clear", "late", "failed", "gap"]
     title: str
@@ -20,25 +22,28 @@ class Mark(Struct, frozen=True, order=True):
 
 
 class Strip(Struct, frozen=True):
+    """`gaps` also has those from before the first mark."""
+
     marks: list[Mark]
+    gaps: list[Gap]
     summary: str
 
 
-def draw_strip(records: list[ScanRecord], now: float) -> Strip:
+def draw_strip(records: list[ScanRecord], gaps: list[Gap], now: float) -> Strip:
+    """`gaps` are those of the last day."""
     if not records:
-        return Strip([], "No scans on record")
+        return Strip([], gaps, "No scans on record")
     marks = [_scan_mark(record) for record in records]
     failed = sum(mark.kind == "failed" for mark in marks)
-    found = gaps(records, now)
-    for gap in found:
+    for gap in (gap for gap in gaps if gap.start >= records[0].time):
         length = format_duration(gap.end - gap.start)
         title = f"No scan from {format_time(gap.start)} to {format_time(gap.end)}"
         marks.append(Mark((gap.start + gap.end) / 2, "gap", title, f"{length} gap"))
     parts = [f"{counted(len(records), 'scan')} in {format_duration(now - records[0].time)}"]
     if failed:
         parts.append(f"{failed} failed")
-    parts.append(counted(len(found), "gap") if found else "no gaps")
-    return Strip(sorted(marks), ", ".join(parts))
+    parts.append(f"{counted(len(gaps), 'gap') if gaps else 'no gaps'} in the last 24h")
+    return Strip(sorted(marks), gaps, ", ".join(parts))
 
 
 def _scan_mark(record: ScanRecord) -> Mark:

@@ -55,7 +55,7 @@ class Scanner:
     def report(self):
         return self._report
 
-    def command_options(self):
+    def command_options(self, same_shell=False):
         return self.options
 
     def silences(self):

@@ -104,7 +104,10 @@ class ExporterApp(Application):
         return runbook_page(file, _query(request), values)
 
     def _report(self, _request: Request) -> Response:
-        report = self._source.command_options().add_to_findings(self._source.report())
+        # The same as `scan --json` would print, given the same flags.
+        report = self._source.command_options(same_shell=True).add_to_findings(
+            self._source.report()
+        )
         report = self._source.check_removals(report, candidates(report))
         return Response(encode_report(report, self._clock()), mimetype="application/json")
 

@@ -49,8 +49,8 @@ class Source:
     def report(self) -> Report:
         return self._service.report()
 
-    def command_options(self) -> CommandOptions:
-        return command_options(self._service.flags, self._service.config)
+    def command_options(self, *, same_shell: bool = False) -> CommandOptions:
+        return command_options(self._service.flags, self._service.config, same_shell=same_shell)
 
     def check_removals(self, report: Report, chosen: Sequence[Candidate]) -> Report:
         """The one method that runs git."""

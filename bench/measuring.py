@@ -1,5 +1,6 @@
 """Times things side by side, and prints each figure beside its target."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -24,14 +25,22 @@ def report(measure: str, figure: str, *, met: bool) -> None:
         missed.append(measure)
 
 
-def side_by_side(rounds: int, *jobs: Callable[[], object]) -> list[float]:
+def cpu_seconds() -> float:
+    """The CPU time of this process, and of the children that it has waited for."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def side_by_side(
+    rounds: int, *jobs: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Median seconds of each. They take turns, so that a busy moment slows them all alike."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds):
         for job, taken in zip(jobs, times, strict=True):
-            started = time.perf_counter()
+            started = clock()
             job()
-            taken.append(time.perf_counter() - started)
+            taken.append(clock() - started)
     return [statistics.median(taken) for taken in times]
 
 

@@ -161,7 +161,7 @@ def test_a_read_only_state_folder_still_answers_from_what_it_holds(remembered, s
 
 
 def test_a_store_from_a_newer_version_is_refused_untouched(remembered, store):
-    execute(store, "PRAGMA user_version = 2")
+    execute(store, "PRAGMA user_version = 99")
     before = store.read_bytes()
     for command in (
         ["scan", "--textfile", store.parent / "m.prom"],

@@ -9,28 +9,11 @@ from pathlib import Path
 
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import to_text
+from landwatch.store.formats import FORMAT_VERSION, migrate
 
-FORMAT_VERSION = 1
 FILE_NAME = "store.sqlite3"
 _DAMAGED = f"{FILE_NAME}.damaged-"
 _BUSY_SECONDS = 10
-_SCHEMA = (
-    """CREATE TABLE repos (
-        id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, revision TEXT NOT NULL,
-        written_at REAL NOT NULL, report BLOB NOT NULL)""",
-    """CREATE TABLE memory (
-        repo INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
-        kind TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
-        PRIMARY KEY (repo, kind, key)) WITHOUT ROWID""",
-    "CREATE TABLE outcomes (id INTEGER PRIMARY KEY, body BLOB NOT NULL UNIQUE)",
-    """CREATE TABLE scans (
-        repo INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE, number INTEGER NOT NULL,
-        time REAL NOT NULL, duration REAL NOT NULL, outcome INTEGER NOT NULL,
-        PRIMARY KEY (repo, number)) WITHOUT ROWID""",
-    """CREATE TABLE sightings (
-        source TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (source, path)) WITHOUT ROWID""",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
 
 
 class StoreError(LandwatchError):
@@ -48,15 +31,17 @@ class NewerStoreError(LandwatchError):
 @contextmanager
 def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
     """A store that does not exist reads as an empty one, and is not created."""
-    with _translated(state_dir):
+    with _translated(state_dir), closing(sqlite3.connect(":memory:")) as copy:
+        version = 0
         if _exists(state_dir / FILE_NAME):
             with _transaction(state_dir, "rw", "BEGIN") as connection:
-                if _has_tables(connection, state_dir):
+                if (version := _version(connection, state_dir)) == FORMAT_VERSION:
                     yield connection
                     return
-        with closing(sqlite3.connect(":memory:")) as empty:
-            empty.executescript(";".join(_SCHEMA))
-            yield empty
+                if version:
+                    connection.backup(copy)
+        migrate(copy, version)
+        yield copy
 
 
 @contextmanager
@@ -65,9 +50,8 @@ def writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
     with _translated(state_dir):
         make_state_dir(state_dir)
         with _transaction(state_dir, "rwc", "BEGIN IMMEDIATE") as connection:
-            if not _has_tables(connection, state_dir):
-                for statement in _SCHEMA:
-                    connection.execute(statement)
+            if (version := _version(connection, state_dir)) < FORMAT_VERSION:
+                migrate(connection, version)
             yield connection
 
 
@@ -118,14 +102,14 @@ def _transaction(state_dir: Path, mode: str, begin: str) -> Iterator[sqlite3.Con
         connection.execute("COMMIT")
 
 
-def _has_tables(connection: sqlite3.Connection, state_dir: Path) -> bool:
+def _version(connection: sqlite3.Connection, state_dir: Path) -> int:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
         raise NewerStoreError(
             f"{to_text(state_dir / FILE_NAME)} has format {version}, from a newer landwatch (this "
             f"one reads up to {FORMAT_VERSION}); upgrade, or use another state folder"
         )
-    return bool(version)
+    return int(version)
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 """Reads the store from outside the scanner. Safe beside `serve`; raises StoreError."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
 
+from landwatch.model.gaps import gaps
 from landwatch.model.report import RepoReport, ScanRecord
+from landwatch.model.work import RepoHistory
 from landwatch.store.database import reading
 from landwatch.store.scans import KEPT_SCANS, read_scans
 
@@ -28,3 +31,22 @@ def stored_history(
             if any(last.repo == repo for last in read_scans(connection, number, 0, 1))
         ]
         return [scan for number in chosen for scan in read_scans(connection, number, since, limit)]
+
+
+def work_history(
+    state_dir: Path, since: float, until: float, paths: Collection[str] | None = None
+) -> list[RepoHistory]:
+    """What happened in a period, in the repositories with these paths or in all on record."""
+    return [
+        RepoHistory(
+            name=report.name,
+            path=report.path,
+            gaps=tuple(
+                gap
+                for gap in gaps(stored_history(state_dir, report.path), until)
+                if gap.end >= since
+            ),
+        )
+        for report in stored_reports(state_dir)
+        if paths is None or report.path in paths
+    ]

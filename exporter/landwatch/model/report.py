@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from landwatch.model.catalog import CHECKS, Severity, Topic
 from landwatch.model.declared import DeclaredSummary
+from landwatch.model.history import HistorySummary
 
 WaitingOn = Literal["author", "checks", "reviewer", "maintainer"]
 
@@ -145,6 +146,7 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     closed: tuple[ClosedFinding, ...] = ()
     worktrees: tuple[WorktreeUsage, ...] = ()
     declared: DeclaredSummary = DeclaredSummary()
+    history: HistorySummary = HistorySummary()
     fetch: FetchStatus | None = None
     caps: dict[str, str] = {}
     """Each cap that the scan ran into, with a sentence on what was left out."""

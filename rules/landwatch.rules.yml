@@ -370,3 +370,23 @@ groups:
         expr: landwatch:late{check="stalled_supervisor"} >= 0
         labels: *critical
         annotations: {<<: *finding, summary: A supervisor has stopped watching its agents, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchStalledSupervisor"}
+      - alert: LandwatchNoPullRequest
+        expr: landwatch:late{check="no_pull_request"} >= 0
+        labels: *warning
+        annotations: {<<: *finding, summary: A pushed branch has no pull request, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchNoPullRequest"}
+      - alert: LandwatchBlockedPullRequest
+        expr: landwatch:late{check="blocked_pull_request"} >= 0
+        labels: *warning
+        annotations: {<<: *finding, summary: A pull request cannot merge as it is, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBlockedPullRequest"}
+      - alert: LandwatchReadyToMerge
+        expr: landwatch:late{check="ready_to_merge"} >= 0
+        labels: *warning
+        annotations: {<<: *finding, summary: An approved pull request is waiting to be merged, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchReadyToMerge"}
+      - alert: LandwatchStrandedWork
+        expr: landwatch:late{check="stranded_work"} >= 0
+        labels: *warning
+        annotations: {<<: *finding, summary: A pull request was merged and its work is not in trunk, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchStrandedWork"}
+      - alert: LandwatchDiscardedWork
+        expr: landwatch:late{check="discarded_work"} >= 0
+        labels: *info
+        annotations: {<<: *finding, summary: Late work was discarded, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchDiscardedWork"}

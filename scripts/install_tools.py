@@ -2,7 +2,8 @@
 
     python scripts/install_tools.py run|test|test-all
 
-They go into .tools. Only the tests' system packages are installed outside it.
+They go into .tools. Only the tests' system packages are installed outside it. This uses only the
+standard library, so that it can run while pip is still installing.
 """
 
 import os
@@ -10,8 +11,10 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +36,7 @@ OLDEST = Pair("bookworm", {"prometheus": "2.42.0", "alertmanager": "0.25.1"})
 GITEA_VERSION = "1.25.5"
 # Each program that the tests run, and its Debian package.
 SYSTEM_PACKAGES = {
+    "chromedriver": "chromium-driver",
     "chromium": "chromium",
     "git-lfs": "git-lfs",
     "node": "nodejs",
@@ -82,7 +86,7 @@ def has_compose(tools: Path) -> bool:
 
 def obtain(what: str, *ways: Callable[[], object]) -> bool:
     """Try each way in turn. When all fail, say why each did."""
-    print(f"Obtaining {what} ...", flush=True)
+    print(f"Obtaining {what} ...\n", end="", flush=True)  # One write: other threads print too.
     causes = []
     for way in ways:
         try:
@@ -107,10 +111,30 @@ def obtain_system_packages(packages: dict[str, str], tools: Path) -> Iterator[bo
         yield obtain(" ".join(missing), partial(sources.from_system, missing))
 
 
-def obtain_npm_packages(manifest: Path, folder: Path, *options: str) -> Iterator[bool]:
-    if not sources.has_npm_packages(manifest, folder):
-        what = f"the packages of {manifest.relative_to(PROJECT)}"
-        yield obtain(what, partial(sources.from_npm, manifest, folder, *options))
+def obtain_npm_packages(source: str, folder: Path, *options: str) -> Iterator[bool]:
+    if not sources.has_npm_packages(PROJECT / source, folder):
+        install = partial(sources.from_npm, PROJECT / source, folder, *options)
+        yield obtain(f"the packages of {source}/package.json", install)
+
+
+def obtain_current_pair(tools: Path) -> Iterator[bool]:
+    for project, programs in sources.PROGRAMS.items():
+        version = CURRENT.versions[project]
+        if not all(
+            is_at_least(version, find(each, tools) or each, "--version") for each in programs
+        ):
+            yield obtain_from_pair(project, CURRENT, tools)
+
+
+def obtain_compose_and_gitea(tools: Path) -> Iterator[bool]:
+    if not has_compose(tools):
+        yield obtain("docker-compose", partial(sources.from_conda_forge, "docker-compose", tools))
+    if not find("gitea", tools):
+        yield obtain(
+            "gitea",
+            partial(sources.from_conda_forge, "gitea", tools, "--no-deps"),
+            partial(sources.from_gitea_release, GITEA_VERSION, tools),
+        )
 
 
 def for_run(tools: Path) -> Iterator[bool]:
@@ -121,23 +145,13 @@ def for_run(tools: Path) -> Iterator[bool]:
 
 
 def for_test(tools: Path) -> Iterator[bool]:
-    for project, programs in sources.PROGRAMS.items():
-        version = CURRENT.versions[project]
-        if not all(
-            is_at_least(version, find(each, tools) or each, "--version") for each in programs
-        ):
-            yield obtain_from_pair(project, CURRENT, tools)
-    yield from obtain_system_packages(SYSTEM_PACKAGES, tools)
-    if not has_compose(tools):
-        yield obtain("docker-compose", partial(sources.from_conda_forge, "docker-compose", tools))
-    if not find("gitea", tools):
-        yield obtain(
-            "gitea",
-            partial(sources.from_conda_forge, "gitea", tools, "--no-deps"),
-            partial(sources.from_gitea_release, GITEA_VERSION, tools),
-        )
-    manifest = PROJECT / "tests/grafana/package.json"
-    yield from obtain_npm_packages(manifest, tools / "grafana", "--ignore-scripts")
+    """Each source is asked at the same time as the others, since much of the time is waiting."""
+    system = obtain_system_packages(SYSTEM_PACKAGES, tools)
+    grafana = obtain_npm_packages("tests/grafana", tools / "grafana", "--ignore-scripts")
+    jobs = [system, grafana] if find("npm", tools) else [chain(system, grafana)]
+    jobs += [obtain_current_pair(tools), obtain_compose_and_gitea(tools)]
+    with ThreadPoolExecutor(len(jobs)) as threads:
+        yield from chain.from_iterable(threads.map(list, jobs))
 
 
 def for_test_all(tools: Path) -> Iterator[bool]:
@@ -150,7 +164,7 @@ def for_test_all(tools: Path) -> Iterator[bool]:
     yield from obtain_system_packages(SLOW_SYSTEM_PACKAGES, tools)
     if not find("geckodriver", tools):
         yield obtain("geckodriver", partial(sources.from_conda_forge, "geckodriver", tools))
-    yield from obtain_npm_packages(PROJECT / "scripts/agents/package.json", tools / "agents")
+    yield from obtain_npm_packages("scripts/agents", tools / "agents")
 
 
 PURPOSES = {"run": for_run, "test": for_test, "test-all": for_test_all}

@@ -3,6 +3,7 @@
 Each function raises one of FAILURES, with the cause, when its place cannot provide the program.
 """
 
+import atexit
 import hashlib
 import os
 import platform
@@ -13,6 +14,7 @@ import subprocess
 import tarfile
 import tempfile
 import urllib.request
+from functools import cache
 from http.client import HTTPException
 from pathlib import Path
 from typing import IO
@@ -59,7 +61,7 @@ def from_debian(project: str, suite: str, tools: Path) -> None:
     root = tools / f"debian-{suite}"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        apt = private_apt(suite, folder)
+        apt = _shared_apt(suite)
         call(*apt, "download", _DEBIAN_NAMES[project], folder=folder)
         (package,) = folder.glob("*.deb")
         # Prometheus 2's web pages use these, and Prometheus 3 has promtool in its own package.
@@ -74,6 +76,14 @@ def from_debian(project: str, suite: str, tools: Path) -> None:
     server, helper = PROGRAMS[project]
     _relocate(root, helper, tools / "bin" / helper)
     _relocate(root, _DEBIAN_NAMES[project], tools / "bin" / server)
+
+
+@cache
+def _shared_apt(suite: str) -> list[str]:
+    """Reading a suite's list of packages takes seconds, so it is done once."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return private_apt(suite, Path(folder))
 
 
 def private_apt(suite: str, folder: Path) -> list[str]:
@@ -171,16 +181,18 @@ def from_conda_forge(program: str, tools: Path, *options: str) -> None:
     _put_launcher(tools / "bin" / program, prefix / "bin" / program)
 
 
-def has_npm_packages(manifest: Path, folder: Path) -> bool:
+def has_npm_packages(source: Path, folder: Path) -> bool:
     installed = folder / "installed.json"
-    return installed.exists() and installed.read_bytes() == manifest.read_bytes()
+    return installed.exists() and installed.read_bytes() == (source / "package.json").read_bytes()
 
 
-def from_npm(manifest: Path, folder: Path, *options: str) -> None:
+def from_npm(source: Path, folder: Path, *options: str) -> None:
+    """Install in `folder` what package.json in `source` lists, with its lock file if it has one."""
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copy(manifest, folder / "package.json")
+    for file in source.glob("package*.json"):
+        shutil.copy(file, folder)
     call("npm", "install", "--no-audit", "--no-fund", *options, folder=folder)
-    shutil.copy(manifest, folder / "installed.json")
+    shutil.copy(source / "package.json", folder / "installed.json")
 
 
 def from_system(packages: list[str]) -> None:

@@ -14,6 +14,7 @@ from landwatch.model.text import printable
 from landwatch.model.times import HOUR, MINUTE
 from landwatch.scanner import disk
 from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.file_events import EventSupply
 from landwatch.scanner.schedule import Schedule, ScheduledScan
 from landwatch.scanner.watch import Watch
 from landwatch.selftest import drills
@@ -38,6 +39,7 @@ class Monitor:
         self._store = Store(self.config.state_dir)
         self._discovery = Discovery(self._store, record=True)
         self._schedule = Schedule()
+        self._events = EventSupply()
         self._scheduled_scans: dict[str, ScheduledScan] = {}
         self._self_test: SelfTest | None = None
         self._config_error: str | None = None
@@ -68,6 +70,8 @@ class Monitor:
             thread.join(max(ends_at - time.monotonic(), 0))
         for scheduled in self._scheduled_scans.values():
             scheduled.stop()
+            self._events.withdraw(scheduled.watch)
+        self._events.close()
 
     def reload(self) -> None:
         """A config that is refused leaves the old one in force."""
@@ -88,8 +92,10 @@ class Monitor:
         return all(report.attempted_at or report.scanned_at for report in reports)
 
     def report(self) -> Report:
+        watches = [scheduled.watch for scheduled in self._scheduled_scans.values()]
         return Report(
-            repos=tuple(scheduled.watch.report for scheduled in self._scheduled_scans.values()),
+            repos=tuple(watch.report for watch in watches),
+            file_events={watch.target.path: self._events.coverage(watch) for watch in watches},
             interval=self.config.interval,
             git_version=self._git_version,
             self_test=self._self_test,
@@ -116,6 +122,7 @@ class Monitor:
     def _keep_scanning(self) -> float:
         pause = self._schedule.advance(list(self._scheduled_scans.values()), self.config.interval)
         self._schedule.workers.pause(pause)
+        self._events.deliver()
         return 0
 
     def _keep_discovering(self) -> float:
@@ -136,6 +143,7 @@ class Monitor:
             if target != scheduled.watch.target:
                 scheduled.watch.target, scheduled.due_at = target, 0
             scheduled.watch.interval = config.interval
+            self._events.configure(scheduled.watch, config.interval)
             scheduled.due_at = min(scheduled.due_at, time.monotonic() + config.interval)
             scheduled_scans[target.path] = scheduled
         # Replaced whole, so that readers need no lock.
@@ -143,6 +151,7 @@ class Monitor:
         for path in before.keys() - scheduled_scans.keys():
             before[path].stop()
             before[path].watch.withdraw_faults()
+            self._events.withdraw(before[path].watch)
         self._schedule.workers.changed.set()
 
     def _test_self(self) -> float:

@@ -73,6 +73,7 @@ SHARED_KEYS: dict[str, Reader] = {
     "fetch": _scalar(values.parse_switch),
     "fetch_timeout": _scalar(values.parse_period),
     "timeout": _scalar(values.parse_period),
+    "file_events": _scalar(values.parse_switch),
     "ignore_branches": _texts,
     "release_branches": _texts,
     "ignore_paths": _texts,

@@ -55,6 +55,7 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
     fetch: bool = False
     fetch_timeout: float = MINUTE
     timeout: float = 2 * MINUTE
+    file_events: bool = True
     ignore_branches: tuple[str, ...] = ()
     release_branches: tuple[str, ...] | None = None
     """Globs; unset for the usual names."""

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,6 +28,9 @@ from landwatch.model.memory import Memory
 from landwatch.model.text import to_text
 from landwatch.system.deadline import Deadline
 from landwatch.system.parallel import in_background
+
+if TYPE_CHECKING:
+    from landwatch.git.worktrees.kept_status import KeptStatuses
 
 
 class Folders(Struct, frozen=True):
@@ -66,6 +70,8 @@ class Observer:
 
     def __init__(self, verdicts: Verdicts | None = None) -> None:
         self.prover = Prover(verdicts)
+        self.kept_statuses: KeptStatuses | None = None
+        """Set where file events can tell which worktrees need no reading."""
         self._proofs = Proofs(self.prover)
         self._fetcher = Fetcher()
         self._reaches: dict[str, Reach] = {}
@@ -102,7 +108,9 @@ class Observer:
                 git = Git.inside(location.common_dir, deadline)
                 config = read_config(git)
                 shadows = folders.cache / "worktrees"
-                inspector = Inspector(git, location, config, shadows, settings.ignore_paths)
+                inspector = Inspector(
+                    git, location, config, shadows, settings.ignore_paths, self.kept_statuses
+                )
                 inspected = stack.enter_context(
                     in_background(inspector.inspect, inspector.checkouts)
                 )

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from landwatch.model.catalog import CHECKS, Severity, Topic
 from landwatch.model.declared import DeclaredSummary
+from landwatch.model.file_events import EventCoverage
 from landwatch.model.history import HistorySummary
 
 WaitingOn = Literal["author", "checks", "reviewer", "maintainer"]
@@ -198,3 +199,5 @@ class Report(Struct, frozen=True, kw_only=True):
     config_error: str | None = None
     """Why the last reload was refused."""
     config_loaded_at: float = 0
+    file_events: dict[str, EventCoverage] = {}
+    """By the repository's path."""

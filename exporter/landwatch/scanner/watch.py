@@ -39,6 +39,7 @@ class Watch:
         self._record = record
         self._workspace = Workspace(store.state_dir, target.path)
         self._scanner = RepoScanner(self._workspace.load_verdicts())
+        self.observer = self._scanner.observer
         self._publishing = threading.RLock()
         self._stored = store.load(target.path, Observations())
         self._memory = self._stored.memory

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from werkzeug import Request, Response
 from werkzeug.utils import redirect
 
+from landwatch.metrics.file_events import FileEventCollector
 from landwatch.metrics.findings import ReportCollector
 from landwatch.metrics.tasks import TaskCollector
 from landwatch.model.report_json import encode_report
@@ -44,6 +45,7 @@ class ExporterApp(Application):
         self._clock = clock
         self._registry = CollectorRegistry()
         self._registry.register(ReportCollector(source.report, clock, expects_self_test=True))
+        self._registry.register(FileEventCollector(source.report))
         self._registry.register(TaskCollector(source.report))
         ProcessCollector(registry=self._registry)
         # These tell nothing about a repository.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -19,12 +20,17 @@ from landwatch.git.worktrees.listing import (
     read_operation,
 )
 from landwatch.git.worktrees.shadow import Shadows, Source
-from landwatch.git.worktrees.status import StatusReader
+from landwatch.git.worktrees.status import Status, StatusReader
 from landwatch.model.facts import Worktree
 from landwatch.model.text import to_os, to_text
 
+if TYPE_CHECKING:
+    from landwatch.git.worktrees.kept_status import KeptStatuses
+
 
 class Inspector:
+    """Lists a repository's worktrees and reads each, for one scan."""
+
     def __init__(
         self,
         git: Git,
@@ -32,6 +38,7 @@ class Inspector:
         config: GitConfig,
         folder: Path,
         ignored: tuple[str, ...],
+        kept: "KeptStatuses | None" = None,
     ) -> None:
         self.checkouts = list_worktrees(git, location)
         self.by_path = {to_text(checkout.folder): checkout for checkout in self.checkouts}
@@ -44,6 +51,9 @@ class Inspector:
         self._status = StatusReader(
             self._shadows, anywhere, [checkout.folder for checkout in self.checkouts], ignored
         )
+        self._kept = kept
+        if kept:
+            kept.start_scan([checkout.folder for checkout in self.checkouts])
 
     def inspect(self, checkout: ListedWorktree) -> Worktree | None:
         """Returns None for one that was removed while it was being looked at."""
@@ -61,6 +71,8 @@ class Inspector:
             fault = f"git cannot read it: {error}"
         except OSError as error:
             fault = f"cannot read {to_text(error.filename or checkout.folder)}: {error.strerror}"
+        if self._kept:
+            self._kept.forget(checkout.folder)
         return replace(worktree, broken=fault) if os.path.isdir(checkout.git_dir) else None
 
     def disowned(self, paths: Iterable[str]) -> Iterator[Worktree]:
@@ -81,11 +93,11 @@ class Inspector:
     def _read(self, checkout: ListedWorktree, worktree: Worktree) -> Worktree:
         source = self._source(checkout)
         try:
-            edits, changed = self._status.edits(source)
+            edits, changed = self._read_status(source)
         except GitError:
             # The fault may be in the copy of its index, so look once more with a new copy.
             self._shadows.discard(source)
-            edits, changed = self._status.edits(source)
+            edits, changed = self._read_status(source)
         return replace(
             worktree,
             edits=edits,
@@ -95,6 +107,9 @@ class Inspector:
             created_at=created_at(checkout),
             has_committed=self._has_committed(checkout),
         )
+
+    def _read_status(self, source: Source) -> Status:
+        return self._kept.status(self._status, source) if self._kept else self._status.edits(source)
 
     def _has_committed(self, checkout: ListedWorktree) -> bool:
         if checkout.is_main and checkout.branch:

@@ -37,7 +37,7 @@ _FIXED = ("core.preloadIndex=false", "core.splitIndex=false", "core.fsync=none",
 
 
 class Source(Struct, frozen=True, kw_only=True):
-    """What a stand-in stands in for."""
+    """A worktree or a submodule, and where git keeps its files about it."""
 
     folder: Path
     git_dir: Path
@@ -75,7 +75,7 @@ class Shadows:
             files["info/sparse-checkout"] = read_file(source.git_dir / "info/sparse-checkout")
         _update(shadow, source, files)
 
-        settings = [*_FIXED, *(f"{key}={config[key]}" for key in _PASSED_ON if key in config)]
+        settings = [*_FIXED, *status_settings(config)]
         return self._git.using(
             *("-C", os.fspath(source.folder)),
             *(word for setting in settings for word in ("-c", setting)),
@@ -85,6 +85,9 @@ class Shadows:
             GIT_LITERAL_PATHSPECS="0",
             **NO_USER_CONFIG,
         )
+
+    def keep(self, source: Source) -> None:
+        self._place(source)
 
     def discard(self, source: Source) -> None:
         shutil.rmtree(self._place(source), ignore_errors=True)
@@ -98,6 +101,11 @@ class Shadows:
         name = hashlib.sha256(os.fsencode(source.git_dir)).hexdigest()[:16]
         self._used.add(name)
         return self._folder / name
+
+
+def status_settings(config: GitConfig) -> list[str]:
+    """Those that decide what counts as changed."""
+    return [f"{key}={config[key]}" for key in _PASSED_ON if key in config]
 
 
 def _update(shadow: Path, source: Source, files: dict[str, bytes]) -> None:

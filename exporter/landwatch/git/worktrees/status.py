@@ -28,6 +28,10 @@ _FIELDS_BEFORE_PATH = {"?": 1, "1": 8, "u": 10}
 _GITLINK = re.compile(rb"(?:^|\0)160000 \w+ \d\t([^\0]*)")
 
 
+Status = tuple[Edits | None, frozenset[str]]
+"""A worktree's uncommitted changes, and their paths."""
+
+
 class _Version(Struct, frozen=True, gc=False):
     """Of a changed file. All zero if it was deleted."""
 
@@ -44,21 +48,23 @@ class _Found(Struct):
 
 
 class StatusReader:
+    """Asks git about the files in worktrees, for one scan."""
+
     def __init__(
         self, shadows: Shadows, git: Git, worktrees: Collection[Path], ignored: tuple[str, ...]
     ) -> None:
         self._shadows = shadows
         self._git = git
-        self._worktrees = {os.fspath(folder) for folder in worktrees}
-        self._ignored = ignored
+        self.worktrees = {os.fspath(folder) for folder in worktrees}
+        self.ignored = ignored
         # The exclude file keeps git out of untracked folders; these cover tracked files too.
         anchored = (p.strip("/") if "/" in p.rstrip("/") else f"**/{p.strip('/')}" for p in ignored)
         self._pathspecs = [f":(exclude,glob){p}{below}" for p in anchored for below in ("", "/**")]
 
-    def edits(self, source: Source) -> tuple[Edits | None, frozenset[str]]:
-        """The changes, and their paths."""
+    def edits(self, source: Source) -> Status:
         found = _Found()
-        self._read(source, found, depth=0)
+        for each in self.with_submodules(source):
+            self._read(each, found)
         if not found.versions:
             return None, frozenset()
         files = sorted(found.versions)
@@ -75,7 +81,7 @@ class StatusReader:
 
     def ignored_files(self, source: Source) -> list[str]:
         """What `edits` does not report, and removing the worktree would delete."""
-        git = self._shadows.git_for(source, self._ignored)
+        git = self._shadows.git_for(source, self.ignored)
         # These find edits that `skip-worktree` and `assume-unchanged` hide, in the index's copy.
         skipped = re.findall(rb"(?:^|\0)S ([^\0]+)", git.run("ls-files", "-z", "-t"))
         if present := [p for p in skipped if os.path.lexists(source.folder / os.fsdecode(p))]:
@@ -88,8 +94,33 @@ class StatusReader:
             :-1
         ]
 
-    def _read(self, source: Source, found: _Found, depth: int) -> None:
-        git = self._shadows.git_for(source, self._ignored)
+    def with_submodules(self, source: Source, depth: int = 0) -> list[Source]:
+        """The worktree, and then its submodules that are checked out."""
+        sources = [source]
+        if depth < _MAX_SUBMODULE_DEPTH and os.path.exists(f"{source.folder}/.gitmodules"):
+            for submodule in self._submodules(source):
+                sources += self.with_submodules(submodule, depth + 1)
+        return sources
+
+    def ignored_folders(self, source: Source) -> list[str]:
+        """Those that git never looks in. One that only happens to hold ignored files is not."""
+        git = self._shadows.git_for(source, self.ignored)
+        output = git.run(*_STATUS, "--ignore-submodules=all", "--ignored=matching")
+        folders = re.findall(rb"(?:^|\0)! ([^\0]+)/(?=\0)", output)
+        return [f"{source.folder}/{os.fsdecode(folder)}" for folder in folders]
+
+    def tracked_but_ignored(self, source: Source) -> int:
+        """A hash of the names of tracked files that an ignore rule matches."""
+        git = self._shadows.git_for(source, self.ignored)
+        return hash(git.run("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+
+    def keep_caches(self, sources: Iterable[Source]) -> None:
+        """Keep the index copies of worktrees that this scan does not read."""
+        for source in sources:
+            self._shadows.keep(source)
+
+    def _read(self, source: Source, found: _Found) -> None:
+        git = self._shadows.git_for(source, self.ignored)
         # Left to itself, git would run a status in each submodule, under that one's own config.
         arguments = (*_STATUS, "--ignore-submodules=dirty", "--", *self._pathspecs)
         output = git.attempt(*arguments, max_bytes=_MAX_STATUS_BYTES)
@@ -107,11 +138,8 @@ class StatusReader:
         }
         for path in changes.keys() - self._only_look_changed(git, source, changes, found):
             file = f"{source.folder}/{path}".removesuffix("/")
-            if file not in self._worktrees:
+            if file not in self.worktrees:
                 _note(file, found)
-        if depth < _MAX_SUBMODULE_DEPTH and os.path.exists(f"{source.folder}/.gitmodules"):
-            for submodule in self._submodules(git, source):
-                self._read(submodule, found, depth + 1)
 
     def _only_look_changed(
         self, git: Git, source: Source, changes: dict[str, list[str]], found: _Found
@@ -130,11 +158,12 @@ class StatusReader:
         in_lfs = {path: edited[path] for path, name in filters.items() if name == "lfs"}
         return unchanged_lfs_files(git, source.folder, in_lfs) if in_lfs else set()
 
-    def _submodules(self, git: Git, source: Source) -> Iterator[Source]:
+    def _submodules(self, source: Source) -> Iterator[Source]:
+        git = self._shadows.git_for(source, self.ignored)
         index = git.run("ls-files", "--stage", "-z", "--", *self._pathspecs)
         for path in dict.fromkeys(_GITLINK.findall(index)):
             folder = source.folder / os.fsdecode(path)
-            if os.fspath(folder) in self._worktrees or not os.path.exists(folder / ".git"):
+            if os.fspath(folder) in self.worktrees or not os.path.exists(folder / ".git"):
                 continue
             inside = self._git.using("-C", os.fspath(folder), f"--git-dir={folder / '.git'}")
             asked = ("--show-object-format", "--absolute-git-dir", "--path-format=absolute")

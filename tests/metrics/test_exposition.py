@@ -1,13 +1,16 @@
 """The public metrics. After a deliberate change: UPDATE_GOLDEN=1 pytest tests/metrics"""
 
 import os
+import pkgutil
 import re
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, generate_latest
 
+import landwatch.metrics
 from landwatch import __version__
 from landwatch.metrics import findings as metrics
 from landwatch.metrics import tasks as task_metrics
@@ -27,6 +30,12 @@ from support.stack import program
 GOLDEN = Path(__file__).with_name("exposition.txt")
 NOW = 1_000_000
 NAMES = {PREFIX + name for name in metrics.GAUGES | task_metrics.GAUGES}
+ALL_NAMES = {
+    PREFIX + name + suffix
+    for module in pkgutil.iter_modules(landwatch.metrics.__path__, "landwatch.metrics.")
+    for table, suffix in {"GAUGES": "", "COUNTERS": "_total", "HISTOGRAMS": ""}.items()
+    for name in getattr(import_module(module.name), table, ())
+}
 
 
 def finding(check, subject, age, **more):
@@ -129,5 +138,5 @@ def test_the_docs_list_exactly_these_metrics_and_the_rules_use_no_other():
         names = re.findall(pattern, shipped(path).read_text(), re.M)
         return {name for name in names if not name.startswith("landwatch_relay_")}
 
-    assert named_in("docs/metrics.md", r"^\| `(landwatch_\w+)") == NAMES
-    assert named_in("rules/landwatch.rules.yml", r"\blandwatch_\w+") <= NAMES
+    assert named_in("docs/metrics.md", r"^\| `(landwatch_\w+)") == ALL_NAMES
+    assert named_in("rules/landwatch.rules.yml", r"\blandwatch_\w+") <= ALL_NAMES

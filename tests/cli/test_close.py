@@ -146,3 +146,50 @@ def test_a_repository_that_left_a_glob_fails_until_it_is_closed(tmp_path):
     assert f"landwatch close {leaves}" in reports[1].error
     close(tmp_path, str(leaves), str(loses_git), "--reason", "archived")
     assert [each.name for each in scan_all(config_file=config).repos] == [str(stays)]
+
+
+def test_a_second_snooze_says_that_it_replaces_the_first(repo):
+    repo.branch("work")
+    close(repo, "work", "--for", "4h", "--reason", "after lunch", "--by", "on-call")
+    said = close(repo, "work", "--for", "1s", "--reason", "a moment")
+    assert "replaces the snooze until" in said
+    assert "by on-call: after lunch" in said
+    assert eventually(lambda: late(repo)) == ["unmerged_branch:work"]
+    states = [line.split()[1] for line in close(repo, "--list").splitlines()[1:]]
+    assert states == ["replaced", "expired"]
+
+
+def test_a_closure_whose_work_was_then_deleted_is_still_listed_as_closed(repo):
+    repo.branch("work")
+    close(repo, "work", "--reason", "abandoned")
+    repo.git("branch", "-D", "work")
+    assert "closed, now gone" in close(repo, "--list")
+
+
+def test_a_false_alarm_is_recorded_as_one_even_if_it_was_closed_before(repo):
+    repo.branch("work")
+    close(repo, "work", "--reason", "odd")
+    assert "Closed 1" in close(repo, "work", "--false-alarm", "--reason", "it is in trunk")
+    assert [each.closure.false_alarm for each in scan(repo).closed] == [True]
+    assert "false alarm: it is in trunk" in close(repo, "--list")
+
+
+def test_a_backlog_is_previewed_and_closed_across_repositories(tmp_path, monkeypatch):
+    one, two = (Repo.create(tmp_path / name) for name in ("one", "two"))
+    for each in (one, two):
+        each.branch("ancient", age=100 * DAY)
+        each.branch("recent")
+    config = write_config(tmp_path, "repos: [one, missing, two]")
+
+    def backlog(*args):
+        words = ["--older-than", "14d", "--config.file", config, *args]
+        return CliRunner().invoke(command, words)
+
+    monkeypatch.chdir(one)
+    assert backlog("--dry-run").output.count("Would close 1 finding") == 1
+    assert backlog("--dry-run", "--all").output.count("Would close 1 finding") == 2
+    assert len(late(one)) == len(late(two)) == 2
+
+    monkeypatch.chdir(tmp_path)
+    assert "missing does not exist" in str(backlog("--reason", "old backlog").exception)
+    assert late(one) == late(two) == ["unmerged_branch:recent"]

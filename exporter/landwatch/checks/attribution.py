@@ -22,7 +22,7 @@ class Attributor:
         self._declared = {
             place: agent
             for each in facts.declared.tasks
-            if (agent := getattr(each.task, "agent", None)) and not each.task.superseded
+            if (agent := each.task.agent) and not each.task.superseded
             for place in (each.task.id, each.branch, None if each.task.shared else each.worktree)
             if place
         }

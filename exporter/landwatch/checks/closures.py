@@ -1,9 +1,11 @@
-"""Sets aside the findings that someone has closed."""
+"""Applies people's decisions: sets closed findings aside, and names who has taken the others."""
 
 from collections.abc import Iterable
-from itertools import product
+
+from msgspec.structs import replace
 
 from landwatch.model.catalog import checks_about
+from landwatch.model.decisions import Decisions, lease_names
 from landwatch.model.report import ClosedFinding, Closure, Finding
 
 # The same work moves between these as it is pushed or deleted, and its closure goes with it.
@@ -16,29 +18,36 @@ _ALSO_COVERS = {
 }
 
 
-def apply_closures(
-    findings: Iterable[Finding], closures: Iterable[Closure], now: float
+def apply_decisions(
+    findings: Iterable[Finding], decisions: Decisions, now: float
 ) -> tuple[list[Finding], list[ClosedFinding]]:
-    """Return those that are still open, and those that are closed."""
-    in_force = {
-        (check, closure.subject, _content(closure, check)): closure
-        for closure in closures
-        if closure.until is None or now < closure.until
-        for check in (closure.check, *_ALSO_COVERS.get(closure.check, ()))
-    }
+    """Return those that are still open, each with its holder, and those that are closed."""
     still_open, closed = [], []
     for finding in findings:
-        subjects = [finding.subject]
-        if finding.check == "broken_worktree" and finding.branch and finding.fingerprint:
-            subjects.append(finding.branch)
-        keys = product([finding.check], subjects, (finding.fingerprint, None))
-        if closure := next(filter(None, map(in_force.get, keys)), None):
+        if closure := _closure_in_force(finding, decisions, now):
             closed.append(ClosedFinding(finding, closure))
+        elif (lease := decisions.lease_on(lease_names(finding))) and now < lease.until:
+            still_open.append(replace(finding, taken_by=lease.by, taken_until=lease.until))
         else:
             still_open.append(finding)
     return still_open, closed
 
 
-def _content(closure: Closure, check: str) -> str | None:
-    """Constant change is what `long_running_work` reports, so a snooze of it must outlast that."""
-    return None if closure.until and check == "long_running_work" else closure.fingerprint
+def _closure_in_force(finding: Finding, decisions: Decisions, now: float) -> Closure | None:
+    """The latest that is for good, or else the latest snooze, which replaces earlier ones."""
+    closures = [*decisions.closures_of(finding.subject)]
+    if finding.check == "broken_worktree" and finding.branch and finding.fingerprint:
+        closures += decisions.closures_of(finding.branch)
+    covering = [closure for closure in reversed(closures) if _covers(closure, finding)]
+    if not covering:
+        return None
+    latest = next((closure for closure in covering if closure.until is None), covering[0])
+    return latest if latest.until is None or now < latest.until else None
+
+
+def _covers(closure: Closure, finding: Finding) -> bool:
+    if finding.check != closure.check and finding.check not in _ALSO_COVERS.get(closure.check, ()):
+        return False
+    # Constant change is what `long_running_work` reports, so a snooze of it must outlast that.
+    outlasts_change = closure.until is not None and finding.check == "long_running_work"
+    return outlasts_change or closure.fingerprint == finding.fingerprint

@@ -10,6 +10,7 @@ from landwatch.checks.supervisor import check_supervisors
 from landwatch.checks.tasks.summary import summarize
 from landwatch.checks.tasks.task import Closed, check_task
 from landwatch.checks.work import describe, own_commits
+from landwatch.model.decisions import Decisions
 from landwatch.model.declared import DeclaredFacts, DeclaredSummary, JobMemory, TaskMemory
 from landwatch.model.report import Finding
 from landwatch.model.text import counted
@@ -25,9 +26,11 @@ class DeclaredResult(Struct, frozen=True):
     """Branches and worktrees that are meant to rest: those of paused tasks, and scratch."""
 
 
-def check_declared(context: Context, declared: DeclaredFacts) -> DeclaredResult:
+def check_declared(
+    context: Context, declared: DeclaredFacts, decisions: Decisions
+) -> DeclaredResult:
     worktrees = {worktree.path: worktree for worktree in context.facts.worktrees}
-    closed = Closed(declared.closed)
+    closed = Closed(decisions)
     results = [
         check_task(context, facts, worktrees.get(facts.worktree or ""), closed)
         for facts in declared.tasks

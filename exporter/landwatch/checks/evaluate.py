@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from landwatch.checks.attribution import Attributor
-from landwatch.checks.closures import apply_closures
+from landwatch.checks.closures import apply_decisions
 from landwatch.checks.conflicts import with_conflicts
 from landwatch.checks.context import Context
 from landwatch.checks.declared import check_declared
@@ -41,13 +41,13 @@ class Evaluation(Struct, frozen=True):
 
 
 def evaluate(context: Context, facts: Facts) -> Evaluation:
-    declared = check_declared(context, facts.declared)
+    declared = check_declared(context, facts.declared, facts.decisions)
     enabled = set(context.settings.checks)
     everything = [*(each for check in GIT_CHECKS for each in check(context)), *declared.findings]
     everything = [with_conflicts(each, facts) for each in everything]
     attributor = Attributor(context, facts)
     everything = [attributor.attributed(each) for each in everything if each.check in enabled]
-    still_open, closed = apply_closures(everything, facts.closures, context.now)
+    still_open, closed = apply_decisions(everything, facts.decisions, context.now)
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )

@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import click
+from click.core import ParameterSource
+from msgspec import Struct
+from msgspec.structs import replace
 
 from landwatch.cli.backlog import is_backlog
+from landwatch.cli.close_list import show_closures
 from landwatch.cli.columns import aligned, say
 from landwatch.cli.options import Duration, one_repo_options
 from landwatch.cli.subjects import matching, near_miss, spellings
@@ -18,6 +22,7 @@ from landwatch.config.load import Flags, load_config
 from landwatch.config.settings import Config
 from landwatch.git.location import looks_like_repository
 from landwatch.git.target import Target
+from landwatch.harnesses.checkouts import checkout_around
 from landwatch.ledger.closures import record_closure, record_undo
 from landwatch.ledger.reader import Ledger
 from landwatch.model.catalog import CHECKS
@@ -25,7 +30,7 @@ from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.report import Closure, Finding, RepoReport
 from landwatch.model.text import counted, to_os, to_text
 from landwatch.model.times import format_duration, format_time
-from landwatch.scanner.discovery import find_target
+from landwatch.scanner.discovery import Discovery, find_target
 from landwatch.scanner.look import look_at
 from landwatch.store.store import Store
 from landwatch.store.workspace import Workspace
@@ -35,13 +40,24 @@ Item = TypeVar("Item", Finding, Closure)
 _LONGEST_REASON = 2000
 
 
+class _Request(Struct, frozen=True, kw_only=True):
+    """What to record about each chosen finding."""
+
+    reason: str
+    by: str
+    snooze: float | None
+    false_alarm: bool
+    dry_run: bool
+
+
 @click.command(
     "close",
     epilog="""\b
 Examples:
   landwatch close agent/login --reason "superseded by agent/sso"
   landwatch close 'spike/*' --for 4h --reason "reviewing after lunch"
-  landwatch close --older-than 14d --reason "old backlog"
+  landwatch close --older-than 14d --reason "old backlog" --all --dry-run
+  landwatch close agent/docs --false-alarm --reason "it landed as part of agent/site"
   landwatch close --undo agent/login""",
 )
 @one_repo_options
@@ -57,6 +73,11 @@ Examples:
 )
 @click.option("--for", "snooze", type=Duration(), help="Only snooze it, for this long.")
 @click.option("--older-than", type=Duration(), help="Only findings older than this.")
+@click.option(
+    "--all", "everywhere", is_flag=True, help="With --older-than: in every watched repository."
+)
+@click.option("--false-alarm", is_flag=True, help="Record that landwatch was wrong to report it.")
+@click.option("--dry-run", is_flag=True, help="Show what would be closed, and close nothing.")
 @click.option("--by", metavar="NAME", help="Who decided. Default: your user and host.")
 @click.option("--list", "list_them", is_flag=True, help="List the closures.")
 @click.option("--undo", is_flag=True, help="Take closures back.")
@@ -67,6 +88,9 @@ def command(
     checks: tuple[str, ...],
     snooze: float | None,
     older_than: float | None,
+    everywhere: bool,
+    false_alarm: bool,
+    dry_run: bool,
     by: str | None,
     list_them: bool,
     undo: bool,
@@ -76,28 +100,66 @@ def command(
     SUBJECTS are names or globs, as `scan` shows them; or the path of a repository that is gone.
     """
     config = load_config(flags)
-    by = to_text(by or _user())
-    if (list_them or undo) and (list_them == undo or snooze is not None or older_than is not None):
+    by = to_text((by or "").strip() or _user())
+    closes = everywhere or false_alarm or dry_run or snooze is not None or older_than is not None
+    if (list_them or undo) and (list_them == undo or closes):
         raise UsageError("--list and --undo go only with subjects and --check")
     if list_them:
-        return _list(find_target(config), config, subjects, checks)
+        target = find_target(config)
+        closures = _select(_closures(target), subjects, checks, "closure")
+        return show_closures(target, config, closures)
     if not subjects and older_than is None:
         raise UsageError("name a subject" if undo else "name a subject, or pass --older-than")
     if undo:
         return _undo(find_target(config), subjects, checks, by)
     reason = to_text((reason or "").strip())
-    if not 0 < len(reason) <= _LONGEST_REASON:
+    if len(reason) > _LONGEST_REASON or not (reason or dry_run):
         raise UsageError(f"say why with --reason, in at most {_LONGEST_REASON:,} characters")
     if snooze == 0:
         raise UsageError("--for must be more than 0")
+    if snooze and false_alarm:
+        raise UsageError("a false alarm is closed for good; leave out --for")
+    if everywhere and (subjects or _repository_was_named()):
+        raise UsageError("--all goes with --older-than, and not with subjects or -C")
 
-    rest = [each for each in subjects if snooze or not _retire(each, config, reason, by)]
-    if rest or not subjects:
+    request = _Request(
+        reason=reason, by=by, snooze=snooze, false_alarm=false_alarm, dry_run=dry_run
+    )
+    if older_than is not None and not subjects:
+        return _close_backlog(config, everywhere, checks, older_than, request)
+    if rest := [each for each in subjects if snooze or not _retire(each, config, request)]:
         target = find_target(config)
         with look_at(target, config) as (report, _):
             chosen = _to_close(report, rest, checks, older_than)
-        _close(target, report, chosen, reason, by, snooze)
+        _close(target, report, chosen, request)
     return None
+
+
+def _repository_was_named() -> bool:
+    return click.get_current_context().get_parameter_source("repos") != ParameterSource.DEFAULT
+
+
+def _close_backlog(
+    config: Config, everywhere: bool, checks: Sequence[str], older_than: float, request: _Request
+) -> None:
+    """In the named or the current repository, or else in all. One that fails stops no other."""
+    if everywhere or not (_repository_was_named() or checkout_around(Path())):
+        config = replace(config, only=())
+    targets = Discovery(None, record=False).targets(config)
+    failures = []
+    for target in targets:
+        if len(targets) > 1:
+            say(f"{target.name}:")
+        try:
+            with look_at(target, config) as (report, _):
+                chosen = _to_close(report, (), checks, older_than)
+            _close(target, report, chosen, request)
+        except LandwatchError as error:
+            failures.append(str(error))
+            if len(targets) > 1:
+                say("It failed; see below.")
+    if failures:
+        raise LandwatchError("; ".join(failures))
 
 
 def _user() -> str:
@@ -147,34 +209,23 @@ def _to_close(
     return chosen
 
 
-def _close(
-    target: Target,
-    report: RepoReport,
-    findings: list[Finding],
-    reason: str,
-    by: str,
-    snooze: float | None,
-) -> None:
-    for_good = {id(each.finding) for each in report.closed if each.closure.until is None}
-    new = [finding for finding in findings if id(finding) not in for_good]
-    for finding in new:
+def _close(target: Target, report: RepoReport, findings: list[Finding], request: _Request) -> None:
+    earlier = {id(each.finding): each.closure for each in report.closed}
+    new = [each for each in findings if _adds_to(earlier.get(id(each)), request)]
+    for finding in () if request.dry_run else new:
         record_closure(
             target.ledger_dir,
             check=finding.check,
             subject=finding.subject,
             fingerprint=finding.fingerprint,
-            reason=reason,
-            by=by,
-            until=time.time() + snooze if snooze else None,
+            reason=request.reason,
+            by=request.by,
+            until=time.time() + request.snooze if request.snooze else None,
+            false_alarm=request.false_alarm,
         )
-    done = counted(len(new), "finding")
-    already = f"; {len(findings) - len(new):,} already closed" * (len(new) < len(findings))
-    say(
-        f"Snoozed {done} for {format_duration(snooze)}{already}."
-        if snooze
-        else f"Closed {done}{already}."
-    )
-    for line in aligned([(finding.check, finding.subject) for finding in new]):
+    say(_summary(request, len(new), len(findings) - len(new)))
+    rows = [(each.check, each.subject, _replaces(earlier.get(id(each)))) for each in new]
+    for line in aligned(rows):
         say(f"  {line}")
     work, closed = {finding.work for finding in findings}, set(map(id, findings))
     for finding in report.findings:
@@ -182,7 +233,30 @@ def _close(
             say(f"Still open for the same work: {finding.check} {finding.subject}")
 
 
-def _retire(typed: str, config: Config, reason: str, by: str) -> bool:
+def _adds_to(earlier: Closure | None, request: _Request) -> bool:
+    """Work that is closed for good is closed again only to call it a false alarm."""
+    return not earlier or earlier.until is not None or request.false_alarm > earlier.false_alarm
+
+
+def _summary(request: _Request, new: int, already: int) -> str:
+    verb = "snooze" if request.snooze else "close"
+    text = f"Would {verb}" if request.dry_run else f"{verb.capitalize()}d"
+    text += f" {counted(new, 'finding')}"
+    if request.snooze:
+        text += f" for {format_duration(request.snooze)}"
+    if request.false_alarm:
+        text += " as a false alarm"
+    return f"{text}; {already:,} already closed." if already else f"{text}."
+
+
+def _replaces(earlier: Closure | None) -> str:
+    if earlier is None:
+        return ""
+    kind = f"snooze until {format_time(earlier.until)}" if earlier.until else "closure"
+    return f"replaces the {kind} by {earlier.by}: {earlier.reason}"
+
+
+def _retire(typed: str, config: Config, request: _Request) -> bool:
     """Stop watching a repository that has disappeared. Returns whether that is what was named."""
     store = Store(config.state_dir)
     path = spellings(typed)[-1]
@@ -191,7 +265,10 @@ def _retire(typed: str, config: Config, reason: str, by: str) -> bool:
         return False
     if any(entry.path == to_os(path) for entry in config.repos) and not os.path.isdir(to_os(path)):
         raise UsageError(f"{path} is named in {config.file}; remove it there")
-    ledger = Workspace(config.state_dir, path).ledger
+    if request.dry_run:
+        say(f"Would close the repository {path}.")
+        return True
+    ledger, reason, by = Workspace(config.state_dir, path).ledger, request.reason, request.by
     record_closure(ledger, check="repository", subject=path, fingerprint="", reason=reason, by=by)
     if not store.change_sightings(set(), sightings):
         raise LandwatchError(store.error)
@@ -210,25 +287,3 @@ def _undo(target: Target, subjects: Sequence[str], checks: Sequence[str], by: st
     for closure in closures:
         record_undo(target.ledger_dir, closure.id, by=by)
     say(f"Took back {counted(len(closures), 'closure')}.")
-
-
-def _list(target: Target, config: Config, subjects: Sequence[str], checks: Sequence[str]) -> None:
-    closures = _select(_closures(target), subjects, checks, "closure")
-    if not closures:
-        say("Nothing is closed.")
-        return
-    with look_at(target, config) as (report, _):
-        in_force = {each.closure.id for each in report.closed}
-        still_open = {finding.subject for finding in report.findings}
-
-    def state(closure: Closure) -> str:
-        if closure.id in in_force:
-            return f"until {format_time(closure.until)}" if closure.until else "closed"
-        if closure.until and closure.until <= time.time():
-            return "expired"
-        return "reopened" if closure.subject in still_open else "not needed"
-
-    rows = [("WHEN", "STATE", "CHECK", "SUBJECT", "BY", "REASON")]
-    rows += ((format_time(c.time), state(c), c.check, c.subject, c.by, c.reason) for c in closures)
-    for line in aligned(rows):
-        say(line)

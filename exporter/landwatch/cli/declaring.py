@@ -1,4 +1,4 @@
-"""What `task` and `run` share: the commands that agents and schedulers call."""
+"""What `task`, `take` and `run` share: the commands that agents and schedulers call."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ from landwatch.model.declared import MAX_NAME_LENGTH
 from landwatch.model.text import printable, to_text
 
 
-def _check_name(_context: click.Context, _parameter: click.Parameter, name: str) -> str:
+def check_name(_context: click.Context, _parameter: click.Parameter, name: str) -> str:
     name = to_text(name)
     if not name.strip() or len(name) > MAX_NAME_LENGTH or printable(name) != name:
         raise click.BadParameter(f"it must be 1 to {MAX_NAME_LENGTH} printable characters")
@@ -20,7 +20,7 @@ def _check_name(_context: click.Context, _parameter: click.Parameter, name: str)
 
 
 def name_argument(metavar: str) -> Decorator:
-    return click.argument("name", metavar=metavar, callback=_check_name)
+    return click.argument("name", metavar=metavar, callback=check_name)
 
 
 def ledger_dir(flags: Flags) -> Path:

@@ -20,6 +20,7 @@ COMMANDS = (
     "up",
     "explain",
     "close",
+    "take",
     "task",
     "run",
     "history",

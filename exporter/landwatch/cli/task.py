@@ -68,6 +68,7 @@ Examples:
 @click.option("--branch", help="Where its commits go. It need not exist yet.")
 @click.option("--worktree", metavar="PATH", help="Where it works. It need not exist yet.")
 @click.option("--expect-file", metavar="PATH", help="A file that it delivers in place of a commit.")
+@click.option("--agent", type=_short, metavar="NAME", help="The coding agent, such as codex.")
 @click.option("--deadline", "deadline_seconds", type=Duration(), help="The time that it may take.")
 @click.option(
     "--max-attempts", type=_count, metavar="N", help="The most attempts that it may take."

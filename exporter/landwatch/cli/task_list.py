@@ -81,6 +81,7 @@ def _task_json(task: TaskStatus, findings: list[Finding], now: float) -> dict[st
         "expect_file": task.expect_file,
         "commit": task.commit,
         "note": task.note,
+        "agent": task.agent,
         "attempts": task.attempts,
         "tokens": task.tokens,
         "cost": task.cost,

@@ -7,9 +7,11 @@ import time
 import click
 import msgspec
 
-from landwatch.agents.wakes import Wake, wait_for_wakes
+from landwatch.agents.wakes import Waiter, Wake
 from landwatch.cli.options import Duration, repos_options
 from landwatch.config.load import Flags, load_config
+from landwatch.ledger.leases import lease_length
+from landwatch.model.errors import UsageError
 from landwatch.model.text import counted, printable, shell_command, to_text
 from landwatch.model.times import format_duration, format_time
 from landwatch.store.consumers import Consumer
@@ -24,6 +26,7 @@ MOST_WAKES = 100
     epilog="""\b
 Examples:
   landwatch wait --consumer dispatcher
+  landwatch wait --consumer fixer-1 --take --for 30m
   landwatch wait --consumer dispatcher --ack 5d41402abc4b""",
 )
 @repos_options
@@ -38,23 +41,35 @@ Examples:
 @click.option(
     "--timeout", "patience", type=Duration(), help="Exit 124 if nothing is due within this time."
 )
+@click.option(
+    "--take", is_flag=True, help="Take each wake in the consumer's name, so no other gets it."
+)
+@click.option("--for", "length", type=Duration(), help="How long --take holds it. Default: 2h.")
 @click.option("--json", "as_json", is_flag=True, help="Print the wakes as JSON.")
 def command(
-    flags: Flags, name: str, ack: str | None, patience: float | None, as_json: bool
+    flags: Flags,
+    name: str,
+    ack: str | None,
+    patience: float | None,
+    take: bool,
+    length: float | None,
+    as_json: bool,
 ) -> None:
     """Sleep until something is late or the scanner has stopped, print it, and exit 0.
 
     It reads what `serve`, `up` or a scheduled `scan` has stored. A wake is printed again by every
     later wait until it is acknowledged, so a crash loses none.
     """
+    if length is not None and not take:
+        raise UsageError("--for goes with --take")
     config = load_config(flags)
     consumer = Consumer(config.state_dir, name)
     if ack is not None:
         click.echo(f"Acknowledged {counted(consumer.acknowledge(ack), 'wake')}.", err=as_json)
         return
 
-    due = wait_for_wakes(config, consumer, math.inf if patience is None else patience)
-    wakes, more = due[:MOST_WAKES], len(due[MOST_WAKES:])
+    waiter = Waiter(config, consumer, lease_length(length) if take else None)
+    wakes, more = waiter.wait(math.inf if patience is None else patience, MOST_WAKES)
     delivery = consumer.deliver([wake.key for wake in wakes]) if wakes else None
     if as_json:
         click.echo(_as_json(wakes, more, delivery))
@@ -73,12 +88,29 @@ def _as_text(wake: Wake) -> str:
     age = f" for {format_duration(time.time() - wake.since)}" if wake.since else ""
     where = "" if wake.subject == wake.repo else f" in {wake.repo}"
     line = printable(f"{wake.check} {wake.subject}{where}{age}: {wake.detail}")
+    if wake.lease and wake.is_held:
+        line += f" (yours until {format_time(wake.lease.until)})"
+    elif wake.lease and wake.lease.until > (wake.since or 0):
+        line += printable(f" (the lease of {wake.lease.by} has ended)")
     return f"{line}\n  {printable(wake.command)}" if wake.command else line
 
 
 def _as_json(wakes: list[Wake], more: int, delivery: str | None) -> bytes:
-    listed = [
-        msgspec.structs.asdict(wake) | {"since": format_time(wake.since) if wake.since else None}
-        for wake in wakes
-    ]
+    listed = list(map(_wake_json, wakes))
     return msgspec.json.encode({"version": 1, "ack": delivery, "wakes": listed, "more": more})
+
+
+def _wake_json(wake: Wake) -> dict[str, object]:
+    lease = wake.lease if wake.is_held else None
+    return {
+        "repo": wake.repo,
+        "path": wake.path,
+        "check": wake.check,
+        "subject": wake.subject,
+        "severity": wake.severity,
+        "since": format_time(wake.since) if wake.since else None,
+        "detail": wake.detail,
+        "command": wake.command,
+        "taken_by": lease and lease.by,
+        "taken_until": lease and format_time(lease.until),
+    }

@@ -16,6 +16,7 @@ def record_closure(
     reason: str,
     by: str,
     until: float | None = None,
+    false_alarm: bool = False,
 ) -> str:
     return append_event(
         directory,
@@ -26,6 +27,7 @@ def record_closure(
         reason=reason,
         by=by,
         until=None if until is None else format_time(math.ceil(until)),
+        false_alarm=false_alarm or None,
     )
 
 

@@ -26,6 +26,8 @@ _REQUIRED = dict.fromkeys(TASK_TYPES, ("task",)) | {
     "job.finished": ("job", "outcome"),
     "closure.added": ("check", "subject", "reason"),
     "closure.undone": ("closure",),
+    "lease.taken": ("subject", "by", "until"),
+    "lease.released": ("subject", "by"),
 }
 
 
@@ -73,6 +75,11 @@ class Event(_Envelope, kw_only=True):
     until: Time | None = None
     closure: str | None = None
 
+    # Release 0.1.0 ignored these fields, so a line that has one of another type must still count.
+    agent: object = None
+    false_alarm: object = None
+    work: object = None
+
     @property
     def at(self) -> float:
         return seconds(self.time)
@@ -103,6 +110,11 @@ def parse_line(line: bytes) -> Event | None:
     if event.until is not None:
         event.until = seconds(event.until)
     return event
+
+
+def name_in(field: object) -> str | None:
+    """The value of a field that may be of any type, if it is text."""
+    return field if isinstance(field, str) and field else None
 
 
 def seconds(time: datetime | float) -> float:

@@ -5,7 +5,8 @@ import os
 from operator import itemgetter
 from pathlib import Path
 
-from landwatch.ledger.events import TASK_TYPES, Event, seconds
+from landwatch.ledger.decisions import DecisionFold
+from landwatch.ledger.events import TASK_TYPES, Event
 from landwatch.ledger.jobs import apply_job_event
 from landwatch.ledger.tail import Tail
 from landwatch.ledger.tasks import TaskFold
@@ -25,8 +26,7 @@ class Ledger:
     def _reset(self) -> None:
         self.fold = TaskFold()
         self.jobs: dict[str, JobRuns] = {}
-        self._closures: dict[str, Closure] = {}
-        self._undone: set[str] = set()
+        self.decisions = DecisionFold()
         self._tails: dict[str, Tail] = {}
         self._seen: set[int] = set()  # hashes of ids, which take a third of the memory
 
@@ -37,7 +37,7 @@ class Ledger:
     @property
     def closures(self) -> list[Closure]:
         """Those that were not undone, oldest first."""
-        return [closure for name, closure in self._closures.items() if name not in self._undone]
+        return self.decisions.all_closures()
 
     @property
     def skipped_lines(self) -> int:
@@ -99,22 +99,7 @@ class Ledger:
     def _apply(self, event: Event) -> None:
         if event.type in TASK_TYPES:
             self.fold.apply(event)
-        elif event.type == "closure.added":
-            self._closures[str(event.id)] = _closure(event)
-        elif event.type == "closure.undone":
-            self._undone.add(event.closure or "")
+        elif not event.type.startswith("job."):
+            self.decisions.apply(event)
         elif event.job:
             self.jobs[event.job] = apply_job_event(self.jobs.get(event.job, JobRuns()), event)
-
-
-def _closure(event: Event) -> Closure:
-    return Closure(
-        id=str(event.id),
-        time=event.at,
-        check=event.check or "",
-        subject=event.subject or "",
-        fingerprint=event.fingerprint or "",
-        reason=event.reason or "",
-        by=event.by or "",
-        until=None if event.until is None else seconds(event.until),
-    )

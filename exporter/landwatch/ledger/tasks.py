@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from landwatch.ledger.events import Event
-from landwatch.model.declared import Attempt, Claim, Task, TaskStart
+from landwatch.ledger.events import Event, name_in
+from landwatch.model.declared import MAX_NAME_LENGTH, Attempt, Claim, Task, TaskStart
 
 MAX_NOTE_LENGTH = 300
 
@@ -67,6 +67,8 @@ class TaskFold:
         for setting in _SETTINGS:
             if (value := getattr(event, setting)) is not None:
                 setattr(task, setting, value)
+        if agent := name_in(event.agent):
+            task.agent = agent[:MAX_NAME_LENGTH]
         self._place(task, event)
         _take_claim(task, event)
         _take_usage(task, event)

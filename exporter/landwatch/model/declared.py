@@ -55,6 +55,8 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     claimed_at: float
     updated_at: float
     note: str = ""
+    agent: str | None = None
+    """The coding agent that works on it, such as `claude-code`."""
     branch: str | None = None
     worktree: str | None = None
     expect_file: str | None = None
@@ -176,8 +178,6 @@ class DeclaredFacts(Struct, frozen=True, kw_only=True):
     """Those that a recent scan settled, which need no second look."""
     forgotten: frozenset[str] = frozenset()
     retiring: frozenset[str] = frozenset()
-    closed: dict[tuple[str, str, str], float] = {}
-    """When each check, subject and fingerprint was closed for good."""
     jobs: tuple[JobFacts, ...] = ()
     supervisors: tuple[Supervisor, ...] = ()
     scratch_worktrees: tuple[str, ...] = ()
@@ -192,6 +192,7 @@ class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     expect_file: str | None = None
     commit: str | None = None
     note: str = ""
+    agent: str | None = None
     attempts: int = 1
     tokens: int | None = None
     cost: float | None = None

@@ -90,6 +90,8 @@ class Closure(Struct, frozen=True, kw_only=True):
     reason: str
     by: str
     until: float | None = None
+    false_alarm: bool = False
+    """The finding was wrong, so it counts against its check and not against the agent."""
 
 
 class ClosedFinding(Struct, frozen=True):

@@ -78,6 +78,7 @@ def _closed(closed: ClosedFinding) -> dict[str, Any]:
         "by": closed.closure.by,
         "closed_at": format_time(closed.closure.time),
         "until": _optional_time(closed.closure.until),
+        "false_alarm": closed.closure.false_alarm,
     }
 
 

@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from landwatch.model.agents import Authorship
+from landwatch.model.decisions import Decisions
 from landwatch.model.declared import DeclaredFacts
 from landwatch.model.facts import GitFacts
-from landwatch.model.report import Closure, FetchStatus
+from landwatch.model.report import FetchStatus
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -13,7 +14,7 @@ class Facts(Struct, frozen=True, kw_only=True):
 
     read_at: float = 0
     """When the latest scan had read them all."""
-    closures: tuple[Closure, ...] = ()
+    decisions: Decisions = Decisions()
     skipped_ledger_lines: int = 0
     git: GitFacts = GitFacts(path="", trunk="")
     fetch: FetchStatus | None = None

@@ -56,7 +56,7 @@ class LedgerSource:
         self._ledger.refresh()
         return replace(
             facts,
-            closures=tuple(self._ledger.closures),
+            decisions=self._ledger.decisions,
             skipped_ledger_lines=self._ledger.skipped_lines,
         )
 

@@ -45,11 +45,6 @@ class DeclaredScanner:
             settled=tuple(selection.settled),
             forgotten=frozenset(selection.forgotten),
             retiring=frozenset(selection.retiring),
-            closed={
-                (closure.check, closure.subject, closure.fingerprint): closure.time
-                for closure in self._ledger.closures
-                if closure.until is None
-            },
             jobs=self._jobs.gather(target.settings, view),
             supervisors=homes.supervisors,
             scratch_worktrees=homes.scratch_worktrees,

@@ -56,6 +56,7 @@ def _status(result: TaskResult) -> TaskStatus:
         expect_file=task.expect_file,
         commit=memory.commit,
         note=task.note,
+        agent=task.agent,
         attempts=len(attempts),
         tokens=total(attempt.tokens for attempt in attempts),
         cost=total(attempt.cost for attempt in attempts),

@@ -1,6 +1,6 @@
 """Checks on one task: is it verified, and if not, what is it waiting on?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -10,9 +10,10 @@ from landwatch.checks.context import Context
 from landwatch.checks.tasks.budgets import breaches
 from landwatch.checks.work import describe, edits_of
 from landwatch.model.catalog import checks_about
+from landwatch.model.decisions import Decisions
 from landwatch.model.declared import RECENT, Task, TaskFacts, TaskMemory, TaskState, Work
 from landwatch.model.facts import Edits, Fate, Holder, Worktree
-from landwatch.model.report import Finding
+from landwatch.model.report import Closure, Finding
 from landwatch.model.text import counted, shell_command
 from landwatch.model.times import DAY
 
@@ -32,18 +33,29 @@ class TaskResult(Struct, frozen=True, gc=False):
 class Closed:
     """When things were closed for good."""
 
-    def __init__(self, times: Mapping[tuple[str, str, str], float]) -> None:
-        self._times = times
-        self._changes = {key[2]: at for key, at in times.items() if key[0] in _COMMIT_CHECKS}
+    def __init__(self, decisions: Decisions) -> None:
+        self._decisions = decisions
 
     def all_of(self, findings: tuple[Finding, ...]) -> float | None:
-        times = [self._times.get((f.check, f.subject, f.fingerprint), 0) for f in findings]
+        times = [self._finding(finding) for finding in findings]
         return max(times) if times and all(times) else None
 
     def change(self, fingerprint: str, task: Task) -> float | None:
         """A task's change may be closed under its branch's name, as it must be once pushed."""
-        at = self._changes.get(fingerprint, 0)
-        return at if fingerprint and at > task.attempts[-1].started_at else None
+        closures = self._decisions.closures_of_content(fingerprint)
+        at = _latest(each for each in closures if each.check in _COMMIT_CHECKS)
+        return at if at > task.attempts[-1].started_at else None
+
+    def _finding(self, finding: Finding) -> float:
+        return _latest(
+            closure
+            for closure in self._decisions.closures_of(finding.subject)
+            if (closure.check, closure.fingerprint) == (finding.check, finding.fingerprint)
+        )
+
+
+def _latest(closures: Iterable[Closure]) -> float:
+    return max((closure.time for closure in closures if closure.until is None), default=0)
 
 
 def check_task(

@@ -1,0 +1,114 @@
+"""What a forge says about pull requests, and what git shows of the same work."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from landwatch.model.agents import Attribution
+from landwatch.model.facts import Ending, Tip
+
+DECLINED = "declined"
+"""The id of the closure that stands for a pull request which a person closed unmerged."""
+
+CheckState = Literal["none", "running", "passed", "failed", "unknown"]
+ReviewState = Literal["none", "approved", "changes_requested"]
+
+
+class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A pull request as a forge lists it."""
+
+    number: int
+    state: Literal["open", "merged", "closed"]
+    branch: str
+    head: str
+    base: str
+    fork: str | None = None
+    """The project that its branch is in, if that is another; empty once it is deleted."""
+    login: str = ""
+    body: str = ""
+    """Only the words in it that mark an agent's work are kept."""
+    labels: tuple[str, ...] = ()
+    draft: bool = False
+    created_at: float = 0
+    updated_at: float = 0
+    ended_at: float = 0
+    merge_commit: str | None = None
+    closed_by: str | None = None
+    conflict: bool | None = None
+    """Unset while the forge has not worked it out."""
+    queued: bool = False
+    """The forge will merge it by itself."""
+    obstacle: str = ""
+    """Anything else that the forge says is in the way, in words."""
+    checks_and_reviews: str = ""
+    """Differs whenever they do, as far as the list tells."""
+
+
+class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What takes more requests to learn, and so is read only for a followed pull request."""
+
+    checks: CheckState = "unknown"
+    check_names: tuple[str, ...] = ()
+    """Those that failed, or else those that are running."""
+    checks_at: float = 0
+    """When the checks came to be in that state; 0 if the forge does not say."""
+    review: ReviewState = "none"
+    reviewers: tuple[str, ...] = ()
+    """Those whose verdict that is."""
+    reviewed_at: float = 0
+    ready_at: float = 0
+    """When it last stopped being a draft, or was opened again."""
+    closed_by: str | None = None
+    closed_by_bot: bool = False
+    closed_by_deletion: bool = False
+    """Its branch or its base was deleted, and that may be what closed it."""
+
+
+class PullRequest(Struct, frozen=True):
+    """One pull request, or merge request, as it was last read."""
+
+    url: str
+    summary: Summary
+    details: Details = Details()
+
+
+class PushedWork(Struct, frozen=True, kw_only=True):
+    """One followed branch whose work has not landed."""
+
+    tip: Tip
+    """The newest version of the work that the forge has."""
+    pull_request: PullRequest | None = None
+    """Its open one, or else the last one that this work was in."""
+    is_in_head: bool = False
+    """The pull request has all of `tip`."""
+    covers: frozenset[str] = frozenset()
+    """The local and deleted tips of this name that `tip` contains, or is a rebased version of."""
+    carried_by: PullRequest | None = None
+    """Another branch's open pull request, which has this work and leads to trunk."""
+    conflicts: tuple[str, ...] | None = None
+    """The files in which it conflicts with its base; unset if git has not tried."""
+    attribution: Attribution = Attribution()
+    author: str | None = None
+
+
+class ForgeStatus(Struct, frozen=True, kw_only=True):
+    """When a repository's forge was last read, and why the latest attempt failed if it did."""
+
+    url: str
+    read_at: float | None = None
+    error: str | None = None
+    requests: int = 0
+    """Since this process started."""
+    quota_remaining: int | None = None
+
+
+class ForgeFacts(Struct, frozen=True, kw_only=True):
+    """What the checks on pull requests know about one repository."""
+
+    status: ForgeStatus | None = None
+    """Unset if the repository is on no configured forge."""
+    branches: dict[str, PushedWork] = {}
+    endings: tuple[Ending, ...] = ()
+    """Of work that was only on the forge. Only the first scan to notice gives each."""
+    suggestion: str | None = None
+    """The hosted forge that the repository is on, when `--forge` would read it."""

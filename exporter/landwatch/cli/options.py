@@ -44,6 +44,11 @@ _SCANNING: list[Decorator] = [
         "--fetch/--no-fetch", default=None, help="Keep a private, fresh view of the remote."
     ),
     click.option(
+        "--forge/--no-forge",
+        default=None,
+        help="Read pull requests on github.com and gitlab.com, with the token of gh or glab.",
+    ),
+    click.option(
         "--limit",
         "limits",
         multiple=True,

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from landwatch.config import values
+from landwatch.config import forges, values
 from landwatch.config.document import Value, read_document
 from landwatch.config.settings import Config, Job, RepoSettings, is_glob, layered
 from landwatch.model.agent_marks import AgentMarks
@@ -52,10 +52,33 @@ def _agent(value: Value) -> AgentMarks:
     return AgentMarks(**value.fields(dict.fromkeys(AgentMarks.__struct_fields__, _texts)))
 
 
+def _forges(value: Value, file: Path) -> tuple[forges.ForgeSettings, ...]:
+    by_url = {}
+    for entry in value.items():
+        fields = entry.fields(FORGE_KEYS)
+        if not {"kind", "url"} <= fields.keys():
+            entry.fail("needs `kind` and `url`, such as {kind: github, url: https://github.com}")
+        if {"token_file", "token_env"} <= fields.keys():
+            entry.fail("has both `token_file` and `token_env`; keep only one")
+        if fields["url"] in by_url:
+            entry.fail(f"duplicate url {fields['url']!r}; keep only one entry with it")
+        if "token_file" in fields:
+            fields["token_file"] = _absolute(fields["token_file"], file)
+        by_url[fields["url"]] = forges.ForgeSettings(**fields)
+    return tuple(by_url.values())
+
+
 def _each(read: Reader) -> Reader:
     return lambda value: {name: read(entry) for name, entry in value.entries().items()}
 
 
+FORGE_KEYS: dict[str, Reader] = {
+    "kind": _scalar(forges.parse_kind),
+    "url": _scalar(forges.parse_url),
+    "token_file": Value.text,
+    "token_env": _scalar(forges.parse_variable),
+    "ssh_hosts": _texts,
+}
 JOB_KEYS: dict[str, Reader] = {
     "every": _scalar(values.parse_period),
     "grace": _scalar(parse_duration),
@@ -72,6 +95,8 @@ SHARED_KEYS: dict[str, Reader] = {
     "trunk": Value.text,
     "fetch": _scalar(values.parse_switch),
     "fetch_timeout": _scalar(values.parse_period),
+    "forge": _scalar(values.parse_switch),
+    "pull_requests": _scalar(forges.parse_pull_requests),
     "timeout": _scalar(values.parse_period),
     "file_events": _scalar(values.parse_switch),
     "ignore_branches": _texts,
@@ -97,6 +122,7 @@ TOP_KEYS: dict[str, Reader] = {
     "interval": _scalar(values.parse_period),
     "repos": Value.items,
     "firstmate": _texts,
+    "forges": lambda value: value,
     **SHARED_KEYS,
 }
 
@@ -109,6 +135,8 @@ def read_config_file(file: Path, config: Config) -> Config:
         interval = fields.pop("interval", config.interval)
         entries = fields.pop("repos", [])
         homes = tuple(Path(_absolute(home, file)) for home in fields.pop("firstmate", ()))
+        if "forges" in fields:
+            fields["forges"] = _forges(fields["forges"], file)
         defaults = layered(config.defaults, fields)
         repos = _repos(entries, defaults, file)
         return replace(

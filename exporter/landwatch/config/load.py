@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from landwatch.config import values
 from landwatch.config.folders import default_config_file, default_state_dir
+from landwatch.config.forges import HOSTED_FORGES
 from landwatch.config.settings import Config, layered
 from landwatch.model.catalog import CHECKS
 from landwatch.model.errors import UsageError
@@ -25,6 +26,7 @@ class Flags(Struct, frozen=True, kw_only=True):
     timeout: str | None = None
     trunk: str | None = None
     fetch: bool | None = None
+    forge: bool | None = None
     limits: tuple[str, ...] = ()
 
 
@@ -33,6 +35,7 @@ _OVERRIDES: dict[str, Callable[[str], Any]] = {
     "timeout": values.parse_period,
     "trunk": str,
     "fetch": values.parse_switch,
+    "forge": values.parse_switch,
 }
 
 
@@ -62,6 +65,10 @@ def _overrides(flags: Flags) -> dict[str, Any]:
             overrides[name] = _OVERRIDES[name](written)
         except ValueError as error:
             raise UsageError(f"{origin}: {error}") from error
+    if overrides.get("forge"):
+        # It adds forges, and leaves alone an entry that says `forge: false`.
+        del overrides["forge"]
+        overrides["forges"] = HOSTED_FORGES
     return overrides
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from landwatch.config.forges import HOSTED_FORGES, ForgeSettings, Project, find_project
 from landwatch.model.agent_marks import AgentMarks
 from landwatch.model.catalog import CHECKS
 from landwatch.model.times import HOUR, MINUTE
@@ -70,6 +71,10 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
     budgets: Budgets = Budgets()
     jobs: dict[str, Job] = {}
     agents: dict[str, AgentMarks] = {}
+    forges: tuple[ForgeSettings, ...] = ()
+    forge: bool | None = None
+    """False reads no forge, and true reads the hosted ones too."""
+    pull_requests: str = "agents"
 
     @property
     def checks(self) -> tuple[str, ...]:
@@ -79,6 +84,11 @@ class RepoSettings(Struct, frozen=True, kw_only=True):
             for name in CHECKS
             if self.limits[name] is not None and (name != "unclaimed_work" or self.require_task)
         )
+
+    def project_at(self, remote_url: str) -> Project | None:
+        """The project to read for this remote, if it is on a forge that is in use."""
+        forges = self.forges + (HOSTED_FORGES if self.forge else ())
+        return None if self.forge is False else find_project(remote_url, forges)
 
     def ignores_branch(self, branch: str) -> bool:
         return any(fnmatchcase(branch, pattern) for pattern in self.ignore_branches)

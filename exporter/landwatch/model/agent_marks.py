@@ -16,6 +16,8 @@ class AgentMarks(Struct, frozen=True, kw_only=True):
     """A trailer's key, or its key and value as `Key: value`."""
     links: tuple[str, ...] = ()
     """Text in the body of a pull request."""
+    labels: tuple[str, ...] = ()
+    """Of a pull request."""
     worktrees: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
     """Both are globs."""
@@ -34,6 +36,7 @@ CODING_AGENTS = {
         logins=("chatgpt-codex-connector[bot]",),
         emails=("noreply@openai.com",),
         links=("chatgpt.com/codex/tasks/",),
+        labels=("codex",),
         worktrees=("*/.codex/worktrees/*",),
         branches=("codex/*",),
     ),

@@ -28,7 +28,8 @@ class Marks(Struct, frozen=True, kw_only=True):
     login: str | None = None
     """Of its pull request's author."""
     body: str = ""
-    """Of its pull request."""
+    labels: tuple[str, ...] = ()
+    """Both are of its pull request."""
     commits: Authorship = Authorship()
     worktree: str | None = None
     branch: str | None = None
@@ -85,6 +86,8 @@ def _surest_first(marks: Marks) -> Iterator[tuple[str, str, _Test]]:
         yield "a commit has the trailer {}", trailer, _is_trailer
     if marks.body:
         yield "its pull request links to that agent", marks.body.lower(), _has_link
+    for label in marks.labels:
+        yield "its pull request has the label {}", label, _is_label
     if marks.worktree:
         yield "its worktree is {}", marks.worktree, lambda k, path: _matches(path, k.worktrees)
     if marks.branch:
@@ -93,6 +96,10 @@ def _surest_first(marks: Marks) -> Iterator[tuple[str, str, _Test]]:
 
 def _is_login(known: AgentMarks, login: str) -> bool:
     return login.lower() in map(str.lower, known.logins)
+
+
+def _is_label(known: AgentMarks, label: str) -> bool:
+    return label.lower() in map(str.lower, known.labels)
 
 
 def _is_author(known: AgentMarks, author: str) -> bool:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from landwatch.model.catalog import CHECKS, Severity, Topic
 from landwatch.model.declared import DeclaredSummary
 from landwatch.model.file_events import EventCoverage
+from landwatch.model.forges import ForgeStatus
 from landwatch.model.history import HistorySummary
 
 WaitingOn = Literal["author", "checks", "reviewer", "maintainer"]
@@ -151,6 +152,9 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     declared: DeclaredSummary = DeclaredSummary()
     history: HistorySummary = HistorySummary()
     fetch: FetchStatus | None = None
+    forge: ForgeStatus | None = None
+    suggested_forge: str | None = None
+    """The hosted forge that it is on, when `--forge` would read it."""
     caps: dict[str, str] = {}
     """Each cap that the scan ran into, with a sentence on what was left out."""
     skipped_ledger_lines: int = 0

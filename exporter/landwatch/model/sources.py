@@ -6,6 +6,7 @@ from landwatch.model.agents import Authorship
 from landwatch.model.decisions import Decisions
 from landwatch.model.declared import DeclaredFacts
 from landwatch.model.facts import GitFacts
+from landwatch.model.forges import ForgeFacts
 from landwatch.model.report import FetchStatus
 
 
@@ -22,4 +23,5 @@ class Facts(Struct, frozen=True, kw_only=True):
     """By the commit at the tip of each piece of unlanded work."""
     conflicts: dict[str, tuple[str, ...]] = {}
     """For a branch or a detached worktree, the files in which it conflicts with trunk."""
+    forge: ForgeFacts = ForgeFacts()
     declared: DeclaredFacts = DeclaredFacts()

@@ -14,7 +14,7 @@ from landwatch.model.text import printable
 from landwatch.model.times import HOUR, MINUTE
 from landwatch.scanner import disk
 from landwatch.scanner.discovery import Discovery
-from landwatch.scanner.file_events import EventSupply
+from landwatch.scanner.file_events import RepoEvents
 from landwatch.scanner.schedule import Schedule, ScheduledScan
 from landwatch.scanner.watch import Watch
 from landwatch.selftest import drills
@@ -30,7 +30,10 @@ _MEASURE_TIMEOUT = 10 * MINUTE
 
 
 class Monitor:
-    """Each duty has a thread of its own, so one that hangs holds up no other."""
+    """The exporter's background work: scans, discovery, the self-test and measuring disk use.
+
+    Each duty has a thread of its own, so one that hangs holds up no other.
+    """
 
     def __init__(self, flags: Flags) -> None:
         self.config = load_config(flags)
@@ -39,7 +42,7 @@ class Monitor:
         self._store = Store(self.config.state_dir)
         self._discovery = Discovery(self._store, record=True)
         self._schedule = Schedule()
-        self._events = EventSupply()
+        self._events = RepoEvents()
         self._scheduled_scans: dict[str, ScheduledScan] = {}
         self._self_test: SelfTest | None = None
         self._config_error: str | None = None

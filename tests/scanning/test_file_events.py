@@ -17,7 +17,7 @@ from landwatch.git.worktrees.status import StatusReader
 from landwatch.metrics.file_events import FileEventCollector
 from landwatch.model.file_events import FULL_READ_EVERY
 from landwatch.scanner.discovery import Discovery
-from landwatch.scanner.file_events import EventSupply
+from landwatch.scanner.file_events import RepoEvents
 from landwatch.scanner.watch import Watch
 from landwatch.service import Monitor
 from landwatch.store.store import Store
@@ -35,7 +35,7 @@ class Server:
         self._store = Store(config.state_dir)
         (self._target,) = Discovery(self._store, record=True).targets(config)
         self.watch = Watch(self._target, self._store, record=True)
-        self.supply = EventSupply()
+        self.supply = RepoEvents()
         self.supply.configure(self.watch, 60)
         self.reads = []
         edits = StatusReader.edits

@@ -14,6 +14,8 @@ Decorator = Callable[[Command], Command]
 
 
 class Duration(click.ParamType[float]):
+    """A flag's value such as `90s` or `2h`, in seconds."""
+
     name = "duration"
 
     def convert(

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 
 class Supervisor(Struct, frozen=True, kw_only=True):
+    """The process that dispatches a FirstMate home's tasks, and its signs of life."""
+
     home: str
     in_flight: int = 0
     """How many tasks depend on it."""

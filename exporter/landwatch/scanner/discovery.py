@@ -12,7 +12,7 @@ from landwatch.config.settings import Config, RepoSettings
 from landwatch.git.target import Target
 from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.text import to_os, to_text, without_credentials
-from landwatch.scanner.paths import Routes, patience
+from landwatch.scanner.paths import RepoFinder, lookup_timeout
 from landwatch.store.store import Store
 from landwatch.system.deadline import Deadline
 from landwatch.system.lookups import Lookups
@@ -21,15 +21,15 @@ _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 
 
 class Discovery:
-    """For one thread at a time."""
+    """Lists the repositories to scan. Use it from one thread at a time."""
 
     def __init__(self, store: Store | None, *, record: bool) -> None:
-        self._routes = Routes(store, record=record)
-        self._others = Routes(None, record=False)
+        self._finder = RepoFinder(store, record=record)
+        self._others = RepoFinder(None, record=False)
         self._projects = Lookups(_projects)
 
     def targets(self, config: Config, drills: Iterable[RepoSettings] = ()) -> list[Target]:
-        answers = self._projects.ask(map(os.fspath, config.firstmate), patience(config))
+        answers = self._projects.ask(map(os.fspath, config.firstmate), lookup_timeout(config))
         projects = {
             Path(home): found if isinstance(found, list) else [home]
             for home, found in answers.items()
@@ -45,19 +45,19 @@ class Discovery:
                 for home, found in projects.items()
             }
             entries += (replace(config.defaults, path=source) for source in matches)
-            targets = self._routes.follow(entries, config, matches)
+            targets = self._finder.follow(entries, config, matches)
             if not targets:
                 last_resort = [_entry_for(os.fspath(each), config) for each in projects or ["."]]
-                targets = self._routes.follow(last_resort, config)
+                targets = self._finder.follow(last_resort, config)
         return _with_homes(targets, projects) + self._others.look(list(drills), config)
 
     def cancel(self) -> None:
-        self._routes.cancel()
+        self._finder.cancel()
         self._others.cancel()
 
     def _named(self, entries: list[RepoSettings], config: Config) -> list[Target]:
         """Those on the command line, each with the settings of its entry if it has one."""
-        targets = self._routes.follow([_entry_for(name, config) for name in config.only], config)
+        targets = self._finder.follow([_entry_for(name, config) for name in config.only], config)
         if all(target.settings in entries for target in targets):
             return targets
         settings = {each.path: each.settings for each in self._others.look(entries, config)}

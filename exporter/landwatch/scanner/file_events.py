@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class EventSupply:
+class RepoEvents:
     """The exporter's file events. Without them, every scan reads every worktree."""
 
     def __init__(self) -> None:

@@ -18,16 +18,19 @@ from landwatch.store.workspace import Workspace
 from landwatch.system.deadline import Deadline
 from landwatch.system.lookups import Lookups
 
-_LONGEST_PATIENCE = 10.0
+_LONGEST_LOOKUP = 10.0
 
 Matches = dict[str, list[str]]
 
 
-def patience(config: Config) -> float:
-    return min(config.defaults.timeout, _LONGEST_PATIENCE)
+def lookup_timeout(config: Config) -> float:
+    """How long to wait for a path, which may be on a disk that does not answer."""
+    return min(config.defaults.timeout, _LONGEST_LOOKUP)
 
 
-class Routes:
+class RepoFinder:
+    """Turns entries of the config into the repositories to scan."""
+
     def __init__(self, store: Store | None, *, record: bool) -> None:
         self._store = store
         self._record = record
@@ -48,8 +51,8 @@ class Routes:
                 self._sightings - self._stored if healthy else self._sightings
             ) | stored
             self._stored = stored
-        routes = list(self._routes(entries, config, matches or {}))
-        for entry, target, is_one in routes:
+        found = list(self._matches(entries, config, matches or {}))
+        for entry, target, is_one in found:
             if target.location and (source := to_text(entry.path or "")):
                 if is_one:
                     self._sightings -= {(source, path) for path in self._seen(entry.path)}
@@ -58,10 +61,10 @@ class Routes:
             added, removed = self._sightings - self._stored, self._stored - self._sightings
             if self._store.change_sightings(added, removed):
                 self._stored = set(self._sightings)
-        return _once_each([target for _, target, _ in routes])
+        return _once_each([target for _, target, _ in found])
 
     def look(self, entries: list[RepoSettings], config: Config) -> list[Target]:
-        return _once_each([target for _, target, _ in self._routes(entries, config, {})])
+        return _once_each([target for _, target, _ in self._matches(entries, config, {})])
 
     def cancel(self) -> None:
         self._locations.cancel()
@@ -70,12 +73,12 @@ class Routes:
         source = to_text(pattern or "")
         return sorted(path for each, path in self._sightings if each == source)
 
-    def _routes(
+    def _matches(
         self, entries: list[RepoSettings], config: Config, matches: Matches
     ) -> Iterator[tuple[RepoSettings, Target, bool]]:
         """Each entry with a repository that it leads to, and whether it can lead to only one."""
         patterns = [entry.path for entry in entries if entry.path]
-        globs = self._globs.ask((p for p in patterns if p not in matches), patience(config))
+        globs = self._globs.ask((p for p in patterns if p not in matches), lookup_timeout(config))
         folders = {}
         for pattern in patterns:
             found = matches[pattern] if pattern in matches else globs[pattern]
@@ -86,7 +89,7 @@ class Routes:
             else:
                 folders[pattern] = list(map(to_os, self._seen(pattern)))
         everywhere = (folder for each in folders.values() for folder in each)
-        locations = self._locations.ask(everywhere, patience(config))
+        locations = self._locations.ask(everywhere, lookup_timeout(config))
 
         for entry in entries:
             if not entry.path:
@@ -98,13 +101,17 @@ class Routes:
                 continue
             is_one = folders[entry.path] == [entry.path]
             for folder in folders[entry.path]:
-                yield entry, self._arrival(entry, folder, locations[folder], config, is_one), is_one
+                yield (
+                    entry,
+                    self._target_at(entry, folder, locations[folder], config, is_one),
+                    is_one,
+                )
             if not folders[entry.path] and entry.path not in matches:
                 pattern, found = to_text(entry.path), globs[entry.path]
                 error = str(found or f"no repository matches {pattern}; check the pattern")
                 yield entry, _target(pattern, entry, config, error=error), False
 
-    def _arrival(
+    def _target_at(
         self,
         entry: RepoSettings,
         folder: str,
@@ -157,7 +164,7 @@ def _target(
 
 
 def _once_each(targets: list[Target]) -> list[Target]:
-    """Two routes to one repository are one repository. The first that works is taken."""
+    """Two paths to one repository are one repository. The first that works is taken."""
     chosen: dict[str, Target] = {}
     for target in targets:
         if target.path not in chosen or (chosen[target.path].error and not target.error):

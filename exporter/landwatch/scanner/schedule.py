@@ -34,6 +34,8 @@ class ScheduledScan:
 
 
 class Schedule:
+    """Runs the scans that are due, each in a thread of its own."""
+
     def __init__(self) -> None:
         self.workers = Workers()
 

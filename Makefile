@@ -11,6 +11,8 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 LOWEST := .venv/lowest
 TOOLS := $(CURDIR)/.tools
+# Python compiles what it imports, which is a small part of what pip would compile.
+PIP_INSTALL := pip install --quiet --disable-pip-version-check --no-compile
 # More workers than cores, because many tests wait for a server. ARGS adds pytest's own flags.
 PYTEST := -m pytest -n 6 --dist worksteal $(ARGS)
 # The tests use the versions in .tools, whatever else is installed.
@@ -24,7 +26,7 @@ export WATCHED_REPO := $(value REPO)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help run test test-all lint test-rules test-python test-slow test-oldest test-current-git \
-	tools all-tools bench
+	tools all-tools bench python
 
 help:
 	@sed -n 's/^# make/make/p' Makefile
@@ -34,7 +36,8 @@ run: .venv/installed
 	@case "$$WATCHED_REPO" in "~/"*) WATCHED_REPO="$$HOME/$${WATCHED_REPO#"~/"}";; esac; \
 	PATH="$$PATH:$(TOOLS)/bin" exec $(BIN)/landwatch up $(ARGS) -- $${WATCHED_REPO:+"$$WATCHED_REPO"}
 
-test: .venv/installed-dev
+# In parallel, so that pip and the other downloads overlap, and then the three kinds of check.
+test:
 	@$(MAKE) --no-print-directory -j3 lint test-rules test-python
 
 test-all: all-tools
@@ -49,7 +52,7 @@ test-rules: tools
 	$(CURRENT) promtool check config rules/prometheus.yml
 	$(CURRENT) promtool test rules rules/tests/*.yml
 
-test-python: tools
+test-python: tools .venv/installed-dev
 	$(CURRENT) $(BIN)/python $(PYTEST) -m "not slow"
 
 test-slow: all-tools
@@ -66,8 +69,8 @@ test-current-git: all-tools
 	"$$git" version && PATH="$$(cd "$$(dirname "$$git")" && pwd):$(TOOLS)/bin:$$PATH" \
 		$(BIN)/python $(PYTEST) -m "not slow" tests/git
 
-tools: .venv/installed-dev
-	@$(BIN)/python scripts/install_tools.py test
+tools: | python
+	@$(PYTHON) scripts/install_tools.py test
 
 all-tools: .venv/installed-dev
 	@$(BIN)/python scripts/install_tools.py test-all
@@ -75,20 +78,23 @@ all-tools: .venv/installed-dev
 bench: .venv/installed-dev
 	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/python bench/run.py $(ARGS)
 
-$(BIN)/pip:
+python:
 	@[ -n "$(PYTHON)" ] || { echo "landwatch needs Python 3.11 or later: install it, or set PYTHON" >&2; exit 2; }
+
+$(BIN)/pip:
+	@$(MAKE) --no-print-directory python
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e .
+	$(BIN)/$(PIP_INSTALL) -c constraints.txt -e .
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/$(PIP_INSTALL) -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/installed
 
 $(LOWEST)/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(LOWEST)
 	$(BIN)/python scripts/lowest_versions.py > $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install -q --disable-pip-version-check -c $(LOWEST)/constraints.txt -e '.[dev]'
+	$(LOWEST)/bin/$(PIP_INSTALL) -c $(LOWEST)/constraints.txt -e '.[dev]'
 	@touch $@

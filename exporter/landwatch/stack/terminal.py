@@ -1,4 +1,4 @@
-"""Alerts for the terminal, when there is nobody else to tell."""
+"""Prints alerts in the terminal of `landwatch up`, when no receiver is set."""
 
 import time
 from urllib.parse import urlencode
@@ -10,6 +10,7 @@ from landwatch.model.text import printable
 from landwatch.system.http.client import UnreachableError, request
 
 _MOST_SHOWN = 10
+_DIGEST = "LandwatchDigest"
 _FILTER = urlencode({"filter": ['service="landwatch"', 'alertname!="Watchdog"']}, doseq=True)
 
 
@@ -23,8 +24,14 @@ class _Alert(Struct):
     annotations: dict[str, str]
     status: _Status
 
+    @property
+    def is_digest(self) -> bool:
+        return self.labels.get("alertname") == _DIGEST
+
 
 class TerminalAlerts:
+    """Polls Alertmanager, and remembers which alerts have been printed."""
+
     def __init__(self, alertmanager_url: str) -> None:
         self._url = f"{alertmanager_url}/api/v2/alerts?{_FILTER}"
         self._shown: dict[str, _Alert] = {}
@@ -44,7 +51,18 @@ class TerminalAlerts:
         }
         fired = [alert for key, alert in self._shown.items() if key not in before]
         resolved = [alert for key, alert in before.items() if key not in self._shown]
-        return _lines("FIRING", fired) + _lines("RESOLVED", resolved)
+        lines = [
+            *_lines("FIRING", [alert for alert in fired if not alert.is_digest]),
+            *_lines("RESOLVED", [alert for alert in resolved if not alert.is_digest]),
+            *(line for alert in fired if alert.is_digest for line in _digest_lines(alert)),
+        ]
+        return [printable(line) for line in lines]
+
+
+def _digest_lines(alert: _Alert) -> list[str]:
+    body = alert.annotations.get("description", "").split("\n")
+    title = f"{time.strftime('%H:%M:%S')} {alert.annotations.get('summary')}"
+    return [title, *(f"    {line}" for line in body)]
 
 
 def _lines(event: str, alerts: list[_Alert]) -> list[str]:
@@ -58,7 +76,7 @@ def _lines(event: str, alerts: list[_Alert]) -> list[str]:
             lines.append(f"    Next: {notes.get('command')}")
     if len(alerts) > _MOST_SHOWN:
         lines.append(f"{event}: {len(alerts) - _MOST_SHOWN:,} more, {len(alerts):,} in all.")
-    return [printable(line) for line in lines]
+    return lines
 
 
 def _urgency(alert: _Alert) -> tuple[bool, str]:

@@ -6,7 +6,7 @@ import time
 from landwatch.model.times import format_time
 from landwatch.stack.terminal import TerminalAlerts
 from landwatch.system.http.client import request
-from support.stack import Stack
+from support.stack import Stack, post_alerts
 
 
 def test_the_digest_is_printed_whole_and_once_and_never_resolves(tmp_path):
@@ -32,3 +32,19 @@ def test_the_digest_is_printed_whole_and_once_and_never_resolves(tmp_path):
     assert landed == "    2 landed"
     assert lost.startswith("    1 lost ")
     assert "\x1b" not in lost
+
+
+def test_work_that_stays_late_is_announced_once_whoever_it_waits_on(tmp_path):
+    with Stack(tmp_path) as stack:
+        stack.start_alertmanager()
+        url = stack.alertmanager.url
+        terminal = TerminalAlerts(url)
+        post_alerts(url, [{"waiting_on": "author"}, {"alertname": "Internal", "severity": "none"}])
+        assert ["FIRING" in line for line in terminal.news()] == [True, False, False]
+
+        post_alerts(url, [{"waiting_on": "reviewer"}])
+        post_alerts(url, [{"waiting_on": "author"}], started=60, lasting=-5)
+        assert terminal.news() == []
+
+        post_alerts(url, [{"waiting_on": "reviewer"}], started=60, lasting=-5)
+        assert "RESOLVED LandwatchUnmergedBranch" in terminal.news()[0]

@@ -11,7 +11,9 @@ from landwatch.system.http.client import UnreachableError, request
 
 _MOST_SHOWN = 10
 _DIGEST = "LandwatchDigest"
-_FILTER = urlencode({"filter": ['service="landwatch"', 'alertname!="Watchdog"']}, doseq=True)
+_FILTER = urlencode({"filter": 'service="landwatch"'})
+# These can change while the same work stays late.
+_CHANGING_LABELS = frozenset({"agent", "waiting_on", "pushed_to"})
 
 
 class _Status(Struct):
@@ -19,14 +21,22 @@ class _Status(Struct):
 
 
 class _Alert(Struct):
-    fingerprint: str
     labels: dict[str, str]
     annotations: dict[str, str]
     status: _Status
 
     @property
+    def identity(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pair for pair in self.labels.items() if pair[0] not in _CHANGING_LABELS)
+
+    @property
     def is_digest(self) -> bool:
         return self.labels.get("alertname") == _DIGEST
+
+    @property
+    def is_for_people(self) -> bool:
+        """The Watchdog, for one, is not."""
+        return self.is_digest or self.labels.get("severity") != "none"
 
 
 class TerminalAlerts:
@@ -34,7 +44,7 @@ class TerminalAlerts:
 
     def __init__(self, alertmanager_url: str) -> None:
         self._url = f"{alertmanager_url}/api/v2/alerts?{_FILTER}"
-        self._shown: dict[str, _Alert] = {}
+        self._shown: dict[frozenset[tuple[str, str]], _Alert] = {}
 
     def news(self) -> list[str]:
         """Lines for what has fired or resolved since the last call. No answer is no news."""
@@ -45,9 +55,9 @@ class TerminalAlerts:
         before = self._shown
         # One that is silenced is not announced, and has not resolved either.
         self._shown = {
-            alert.fingerprint: alert
+            alert.identity: alert
             for alert in alerts
-            if alert.status.state == "active" or alert.fingerprint in before
+            if alert.is_for_people and (alert.status.state == "active" or alert.identity in before)
         }
         fired = [alert for key, alert in self._shown.items() if key not in before]
         resolved = [alert for key, alert in before.items() if key not in self._shown]

@@ -47,6 +47,8 @@ class Landing(Struct, frozen=True, omit_defaults=True):
     files: int = 0
     fingerprint: str = ""
     """Of the change itself, so it survives a rebase."""
+    content: str = ""
+    """The same without the paths, so it also survives a rebase across a rename."""
     first_at: float = 0
     last_at: float = 0
     earlier: str | None = None

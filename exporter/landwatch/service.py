@@ -12,6 +12,7 @@ from landwatch.model.errors import LandwatchError
 from landwatch.model.report import Report, SelfTest
 from landwatch.model.text import printable
 from landwatch.model.times import HOUR, MINUTE
+from landwatch.report import digest
 from landwatch.scanner import disk
 from landwatch.scanner.discovery import Discovery
 from landwatch.scanner.file_events import RepoEvents
@@ -44,6 +45,7 @@ class Monitor:
         self._schedule = Schedule()
         self._events = RepoEvents()
         self._scheduled_scans: dict[str, ScheduledScan] = {}
+        self._digest = digest.Digest()
         self._self_test: SelfTest | None = None
         self._config_error: str | None = None
         self._config_loaded_at = time.time()
@@ -55,7 +57,13 @@ class Monitor:
         self._discover()
 
     def start(self) -> None:
-        duties = (self._keep_scanning, self._keep_discovering, self._test_self, self._measure)
+        duties = (
+            self._keep_scanning,
+            self._keep_discovering,
+            self._test_self,
+            self._measure,
+            self._send_digest,
+        )
         self._threads = [
             threading.Thread(target=self._repeat, args=[d], daemon=True) for d in duties
         ]
@@ -105,6 +113,7 @@ class Monitor:
             state_error=self._store.error,
             config_error=self._config_error,
             config_loaded_at=self._config_loaded_at,
+            digest_error=self._digest.error,
         )
 
     def targets(self) -> dict[str, Target]:
@@ -165,6 +174,10 @@ class Monitor:
         if failed := [check for check, passed in result.passed.items() if not passed]:
             log.error("the self-test failed: %s", printable(result.error or ", ".join(failed)))
         return _SELF_TEST_RETRY if failed else SELF_TEST_EVERY
+
+    def _send_digest(self) -> float:
+        self._digest.send_if_due(self.config, self.report(), time.time())
+        return min(self.config.interval, digest.CHECK_EVERY)
 
     def _measure(self) -> float:
         for scheduled in self._scheduled_scans.values():

@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 from landwatch.config.commands import CommandOptions
 from landwatch.model.catalog import CHECKS
 from landwatch.model.gaps import gaps
-from landwatch.model.report import Finding, RepoReport, Report, ScanRecord
+from landwatch.model.report import Closure, Finding, RepoReport, Report, ScanRecord
+from landwatch.model.work import Piece, RepoHistory
+from landwatch.report.work import Histories
 from landwatch.system.http.address import Address
 from landwatch.system.http.server import Server
 from landwatch.web.app import ExporterApp
@@ -38,6 +40,21 @@ def record(age, error=None, late=0):
     return ScanRecord(repo="app", time=NOW - age, error=error, **fields)
 
 
+def piece(subject, outcome=None, ended=600, took=1800, **fields):
+    """One that ended `ended` seconds ago after `took` more, or is open if it has no outcome."""
+    ending = {"outcome": outcome, "ended_at": NOW - ended} if outcome else {}
+    return Piece(id=subject, subject=subject, opened_at=NOW - ended - took, **ending, **fields)
+
+
+def closure(subject, check="unmerged_branch", **fields):
+    fields = {"time": NOW - 300, "reason": "superseded", "by": "ana", **fields}
+    return Closure(id=subject, check=check, subject=subject, fingerprint="", **fields)
+
+
+def history(name="app", **parts):
+    return RepoHistory(name=name, path=f"/srv/{name}", **{"watched_from": 0, **parts})
+
+
 class Scanner:
     """Stands in for the scanner, and reports what it is told to."""
 
@@ -45,7 +62,8 @@ class Scanner:
     options = CommandOptions()
     known_silences = None
 
-    def __init__(self, *repos, records=(), **fields):
+    def __init__(self, *repos, records=(), history=(), **fields):
+        self.history = dict(history)
         self.records = list(records)
         self.show(*repos, **fields)
 
@@ -61,8 +79,10 @@ class Scanner:
     def silences(self):
         return self.known_silences
 
-    def gaps(self, repo, since, now):
-        return [gap for gap in gaps(self.records, now) if gap.end > since]
+    def histories(self, report, since, now):
+        found = tuple(gap for gap in gaps(self.records, now) if gap.end > since)
+        parts = {"gaps": found, **self.history}
+        return Histories({repo.path: history(repo.name, **parts) for repo in report.repos})
 
     def check_removals(self, report, chosen):
         return report

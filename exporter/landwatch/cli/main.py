@@ -23,6 +23,7 @@ COMMANDS = (
     "take",
     "task",
     "run",
+    "report",
     "history",
     "doctor",
     "drill",

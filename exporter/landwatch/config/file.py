@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from datetime import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,14 @@ def _forges(value: Value, file: Path) -> tuple[forges.ForgeSettings, ...]:
     return tuple(by_url.values())
 
 
+def _digest(value: Value) -> time:
+    fields = value.fields(DIGEST_KEYS)
+    if "at" not in fields:
+        value.fail('needs `at`, such as `at: "08:00"`')
+    at: time = fields["at"]
+    return at
+
+
 def _each(read: Reader) -> Reader:
     return lambda value: {name: read(entry) for name, entry in value.entries().items()}
 
@@ -84,6 +93,7 @@ JOB_KEYS: dict[str, Reader] = {
     "grace": _scalar(parse_duration),
     "lands": _texts,
 }
+DIGEST_KEYS: dict[str, Reader] = {"at": _scalar(values.parse_time_of_day)}
 BUDGET_KEYS: dict[str, Reader] = {
     "deadline": _scalar(values.or_off(values.parse_period)),
     "attempts": _scalar(values.or_off(values.parse_count)),
@@ -122,6 +132,7 @@ TOP_KEYS: dict[str, Reader] = {
     "interval": _scalar(values.parse_period),
     "repos": Value.items,
     "firstmate": _texts,
+    "digest": _digest,
     "forges": lambda value: value,
     **SHARED_KEYS,
 }
@@ -137,10 +148,17 @@ def read_config_file(file: Path, config: Config) -> Config:
         homes = tuple(Path(_absolute(home, file)) for home in fields.pop("firstmate", ()))
         if "forges" in fields:
             fields["forges"] = _forges(fields["forges"], file)
+        digest_at = fields.pop("digest", None)
         defaults = layered(config.defaults, fields)
         repos = _repos(entries, defaults, file)
         return replace(
-            config, file=file, interval=interval, defaults=defaults, repos=repos, firstmate=homes
+            config,
+            file=file,
+            interval=interval,
+            defaults=defaults,
+            repos=repos,
+            firstmate=homes,
+            digest_at=digest_at,
         )
 
     return read_document(file, read)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from datetime import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -120,6 +121,8 @@ class Config(Struct, frozen=True, kw_only=True):
     """For a repository that no entry names."""
     repos: tuple[RepoSettings, ...] = ()
     firstmate: tuple[Path, ...] = ()
+    digest_at: time | None = None
+    """The local time of day at which the digest is sent, if at all."""
     only: tuple[str, ...] = ()
     """Repositories named on the command line: when there are any, just these are scanned."""
 

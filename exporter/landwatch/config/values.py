@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from datetime import time
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -30,6 +31,14 @@ def parse_period(text: str) -> float:
     if (seconds := parse_duration(text)) < 0.1:
         raise ValueError(f"{text!r} is too short; the least is 100ms")
     return seconds
+
+
+def parse_time_of_day(text: str) -> time:
+    if not (match := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", text.strip())):
+        raise ValueError(
+            f'{text[:40]!r} is not a time of day; write one such as "08:00" or "17:30"'
+        )
+    return time(int(match[1]), int(match[2]))
 
 
 def parse_count(text: str) -> int:

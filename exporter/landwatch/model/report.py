@@ -205,5 +205,7 @@ class Report(Struct, frozen=True, kw_only=True):
     config_error: str | None = None
     """Why the last reload was refused."""
     config_loaded_at: float = 0
+    digest_error: str | None = None
+    """Why the daily digest cannot be sent."""
     file_events: dict[str, EventCoverage] = {}
     """By the repository's path."""

@@ -4,14 +4,19 @@ import time
 from collections.abc import Callable, Collection
 from functools import partial
 
+from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, ProcessCollector
 from werkzeug import Request, Response
+from werkzeug.exceptions import BadRequest, HTTPException, NotFound
 from werkzeug.utils import redirect
 
 from landwatch.metrics.file_events import FileEventCollector
 from landwatch.metrics.findings import ReportCollector
 from landwatch.metrics.tasks import TaskCollector
+from landwatch.model.report import Report
 from landwatch.model.report_json import encode_report
+from landwatch.report.as_json import as_json
+from landwatch.report.work import USUAL_PERIOD, WorkReport, parse_period, work_report
 from landwatch.scanner.removal import candidates
 from landwatch.system.http.access import has_bearer, has_known_host, has_password
 from landwatch.system.http.application import Application, Routes, metrics_response
@@ -24,6 +29,7 @@ from landwatch.web.page.runbooks import (
     values_for,
 )
 from landwatch.web.page.status import status_page
+from landwatch.web.page.work import PAGE_PERIOD, work_page
 from landwatch.web.source import Source
 
 
@@ -58,6 +64,8 @@ class ExporterApp(Application):
         )
         self._private = Routes(
             ("GET", "/", self._status),
+            ("GET", "/work", self._work_page),
+            ("GET", "/api/v1/work", self._work_json),
             ("GET", "/metrics", partial(metrics_response, self._registry)),
             ("GET", "/api/v1/report", self._report),
         )
@@ -68,12 +76,15 @@ class ExporterApp(Application):
             return Response(f"This host name is refused. {advice}\n", 403)
         if request.method not in ("GET", "HEAD"):
             return Response("Only GET and HEAD are allowed.\n", 405, {"Allow": "GET, HEAD"})
-        return (
-            self._public.respond(request)
-            or self._refusal(request)
-            or self._private.respond(request)
-            or _not_found()
-        )
+        try:
+            return (
+                self._public.respond(request)
+                or self._refusal(request)
+                or self._private.respond(request)
+                or _not_found()
+            )
+        except HTTPException as error:
+            return Response(f"{error.description}\n", error.code)
 
     def _refusal(self, request: Request) -> Response | None:
         """The answer to a request that lacks the token, if one is set."""
@@ -112,6 +123,29 @@ class ExporterApp(Application):
         )
         report = self._source.check_removals(report, candidates(report))
         return Response(encode_report(report, self._clock()), mimetype="application/json")
+
+    def _work_json(self, request: Request) -> Response:
+        options = self._source.command_options(same_shell=True)
+        work = self._work(request, options.add_to_findings(self._source.report()), USUAL_PERIOD)
+        return Response(as_json(work), mimetype="application/json")
+
+    def _work_page(self, request: Request) -> Response:
+        work = self._work(request, self._source.report(), PAGE_PERIOD)
+        options, repo = self._source.command_options(), request.args.get("repo", "")
+        return work_page(work, _query(request), options, repo)
+
+    def _work(self, request: Request, report: Report, usual_period: str) -> WorkReport:
+        try:
+            period = parse_period(request.args.get("since") or usual_period)
+        except ValueError as error:
+            raise BadRequest(f"since: {error}") from error
+        if name := request.args.get("repo"):
+            report = replace(report, repos=tuple(r for r in report.repos if r.name == name))
+            if not report.repos:
+                raise NotFound("No repository of that name is being watched.")
+        now = self._clock()
+        histories = self._source.histories(report, now - period, now)
+        return work_report(report, histories, self._source.silences(), now - period, now)
 
     def _status(self, request: Request) -> Response:
         return status_page(self._source, _query(request), self._clock())

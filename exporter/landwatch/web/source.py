@@ -8,9 +8,9 @@ from landwatch.config.commands import CommandOptions, command_options
 from landwatch.config.load import Flags
 from landwatch.config.settings import Config
 from landwatch.git.target import Target
-from landwatch.model.gaps import Gap, gaps
 from landwatch.model.report import RepoReport, Report, ScanRecord
 from landwatch.model.silences import Silences
+from landwatch.report.work import Histories, read_histories
 from landwatch.scanner.removal import Candidate, check_removals
 from landwatch.store.database import StoreError
 from landwatch.store.reading import stored_history
@@ -62,8 +62,8 @@ class Source:
         except StoreError:
             return []
 
-    def gaps(self, repo: RepoReport, since: float, now: float) -> list[Gap]:
-        return [gap for gap in gaps(self.scans(repo, 20_000), now) if gap.end > since]
+    def histories(self, report: Report, since: float, now: float) -> Histories:
+        return read_histories(self._service.config.state_dir, report, since, now)
 
     def silences(self) -> Silences | None:
         """An Alertmanager that fails is left alone for a while, since each try holds up a page."""

@@ -18,7 +18,8 @@ from landwatch.web.page.query import Query
 
 _FOLDER = Path(__file__).parent
 _STYLE = "".join(
-    (_FOLDER / name).read_text("utf-8") for name in ("base.css", "rows.css", "status.css")
+    (_FOLDER / name).read_text("utf-8")
+    for name in ("base.css", "rows.css", "status.css", "work.css")
 )
 _SCRIPT = (_FOLDER / "page.js").read_text("utf-8")
 _LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()

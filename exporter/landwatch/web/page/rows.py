@@ -48,6 +48,8 @@ class Row(Struct, frozen=True, kw_only=True):
     badge: str = ""
     check: str = ""
     """For the filter by check. It is not shown unless a tag has it too."""
+    known_as: tuple[str, ...] = ()
+    """The subjects of its alerts. The link in a message filters by a whole one."""
     text: str = ""
     note: str = ""
     tags: tuple[Tag, ...] = ()
@@ -68,7 +70,8 @@ class Row(Struct, frozen=True, kw_only=True):
         shown += (*self.files, *(each.text for each in self.tags + self.links))
         text = printable(" ".join(shown)).casefold()
         words = printable(query.search).casefold().split()
-        return query.check in ("", self.check) and all(word in text for word in words)
+        found = query.search in self.known_as or all(word in text for word in words)
+        return found and query.check in ("", self.check)
 
 
 class Section(Struct, frozen=True):
@@ -91,7 +94,3 @@ def select(
         return [to_row(item) for item in islice(items, limit)], len(items)
     matching = [row for row in map(to_row, items) if row.matches(query)]
     return matching[:limit], len(matching)
-
-
-def in_words(name: str) -> str:
-    return name.replace("_", " ")

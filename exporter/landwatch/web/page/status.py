@@ -10,8 +10,9 @@ from werkzeug import Response
 from landwatch.model.catalog import CHECKS, Severity
 from landwatch.model.report import Closure, Finding, RepoReport, Report
 from landwatch.model.times import DAY
+from landwatch.report.health import find_problems, judge, scan_state
+from landwatch.report.work import Histories
 from landwatch.scanner.removal import candidates
-from landwatch.web.page.health import find_problems, judge, scan_state
 from landwatch.web.page.query import Query
 from landwatch.web.page.render import render_page
 from landwatch.web.page.rows import Row, Section, select
@@ -31,7 +32,8 @@ def status_page(source: Source, query: Query, now: float) -> Response:
     report, silences = source.report(), source.silences()
     active = silences.active if silences else ()
     rows = StatusRows(report, query, source.command_options(), active, now)
-    problems = find_problems(report, now, silences)
+    histories = source.histories(report, now - DAY, now)
+    problems = histories.problems + find_problems(report, now, silences)
     return render_page(
         "status.html",
         query,
@@ -46,14 +48,14 @@ def status_page(source: Source, query: Query, now: float) -> Response:
             _in_flight(rows),
             _tasks(rows),
             _jobs(rows),
-            _closed(rows, {}),
+            _closed(rows, histories),
             silence_section(active, query, now),
             _reclaimable(rows, source),
         ],
         states={repo.path: scan_state(repo, report.interval, now) for repo in report.repos},
         strips={
             repo.path: draw_strip(
-                source.scans(repo, SCANS_SHOWN), source.gaps(repo, now - DAY, now), now
+                source.scans(repo, SCANS_SHOWN), list(histories.of(repo).gaps), now
             )
             for repo in report.repos
         },
@@ -107,12 +109,12 @@ def _jobs(rows: StatusRows) -> Section:
     return Section("jobs", "Jobs", "Each with the outcome of its latest run", *selected)
 
 
-def _closed(rows: StatusRows, recent: dict[str, list[Closure]]) -> Section:
+def _closed(rows: StatusRows, histories: Histories) -> Section:
     """A closed task, or a worktree that has been removed, has no finding left to list it by."""
 
     def closures(repo: RepoReport) -> Iterable[tuple[Closure, Finding | None]]:
         in_force = {each.closure.id: (each.closure, each.finding) for each in repo.closed}
-        others = (each for each in recent.get(repo.name, ()) if each.id not in in_force)
+        others = (each for each in histories.of(repo).closures if each.id not in in_force)
         return [*in_force.values(), *((closure, None) for closure in others)]
 
     pairs = _everywhere(rows.report, closures)

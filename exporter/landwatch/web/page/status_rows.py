@@ -1,6 +1,5 @@
 """Puts findings, tasks, jobs, closures and worktrees into words for the status page."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -9,15 +8,23 @@ from msgspec.structs import replace
 from landwatch.config.commands import CommandOptions
 from landwatch.model.catalog import CHECKS, Topic
 from landwatch.model.declared import JobStatus, TaskStatus
-from landwatch.model.report import Closure, Finding, RepoReport, Report, WorktreeUsage
+from landwatch.model.report import (
+    Closure,
+    Finding,
+    PullRequestLink,
+    RepoReport,
+    Report,
+    WorktreeUsage,
+)
 from landwatch.model.silences import Silence
 from landwatch.model.text import format_size, shell_command
 from landwatch.model.times import format_duration
-from landwatch.web.page.health import scan_state
+from landwatch.report.health import scan_state
+from landwatch.report.wording import in_words, short_subject, title_of
+from landwatch.report.work import holder_of
 from landwatch.web.page.query import Query
-from landwatch.web.page.rows import Command, Link, Row, Tag, Tone, in_words
+from landwatch.web.page.rows import Command, Link, Row, Tag, Tone
 
-_COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # A check's name says what will be wrong once its limit has passed, which is untrue before then.
 _WHILE_IN_TIME: dict[Topic, str] = {
     "commits": "not in trunk yet",
@@ -127,22 +134,19 @@ class StatusRows(Struct, frozen=True):
         return repo.name if len(self.report.repos) > 1 else ""
 
     def _finding(self, repo: RepoReport, finding: Finding) -> Row:
-        title, pull = title_of(finding), finding.pull_request
-        is_web_address = pull and pull.url.lower().startswith(("https://", "http://"))
-        holder = _holder(finding, self.now)
+        title, holder = title_of(finding), holder_of(finding, self.now)
         return Row(
             key=(repo.path, finding.check, finding.subject),
             title=title,
             repo=self.repo_name(repo),
             check=finding.check,
+            known_as=(finding.subject,),
             text="" if title == finding.detail else finding.detail,
             tags=(*self._staleness(repo), *_facts(finding, self.now)),
             figure=format_duration(finding.age(self.now)),
             times=(("since", finding.since),)
             + ((("taken until", finding.taken_until),) if holder and finding.taken_until else ()),
-            links=(Link(f"Pull request #{pull.number}", pull.url),)
-            if pull and is_web_address
-            else (),
+            links=pull_request_links(finding.pull_request),
         )
 
     def _staleness(self, repo: RepoReport) -> Iterator[Tag]:
@@ -186,14 +190,10 @@ class StatusRows(Struct, frozen=True):
         )
 
 
-def title_of(finding: Finding) -> str:
-    """A stash is known by its message, though its subject is a commit id."""
-    is_stash = finding.about == "repository" and _COMMIT.fullmatch(finding.subject)
-    return finding.detail if is_stash and finding.detail else short_subject(finding.subject)
-
-
-def short_subject(subject: str) -> str:
-    return f"commit {subject[:12]}" if _COMMIT.fullmatch(subject) else subject
+def pull_request_links(pull: PullRequestLink | None) -> tuple[Link, ...]:
+    if pull and pull.url.lower().startswith(("https://", "http://")):
+        return (Link(f"Pull request #{pull.number}", pull.url),)
+    return ()
 
 
 def closure_row(repo_name: str, closure: Closure, now: float) -> Row:
@@ -202,7 +202,8 @@ def closure_row(repo_name: str, closure: Closure, now: float) -> Row:
         key=(repo_name, closure.id, closure.subject),
         title=short_subject(closure.subject),
         repo=repo_name,
-        badge="snoozed" if closure.until else "",
+        badge="snoozed" if closure.until else "false alarm" * closure.false_alarm,
+        known_as=(closure.subject,),
         check=closure.check,
         note=f"{closure.by}: “{closure.reason}”",
         tags=(Tag(closure.check),),
@@ -211,12 +212,8 @@ def closure_row(repo_name: str, closure: Closure, now: float) -> Row:
     )
 
 
-def _holder(finding: Finding, now: float) -> str | None:
-    return finding.taken_by if (finding.taken_until or 0) > now else None
-
-
 def _facts(finding: Finding, now: float) -> Iterator[Tag]:
-    if holder := _holder(finding, now):
+    if holder := holder_of(finding, now):
         yield Tag(f"taken by {holder}", "good")
     if finding.reason:
         yield Tag(in_words(finding.reason), "info")

@@ -68,6 +68,8 @@ def _exporter_problems(report: Report) -> Iterator[Problem]:
     if error := report.config_error:
         title = "The new config was refused; the old one is in use"
         yield Problem(title, error, alert="LandwatchConfigReloadFailing")
+    if error := report.digest_error:
+        yield Problem("The digest cannot be sent", error)
 
 
 def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[Problem]:

@@ -20,6 +20,7 @@ from landwatch.git.landing.prover import Prover, Verdicts
 from landwatch.git.location import Location
 from landwatch.git.private import PrivateRepo
 from landwatch.git.refs import Archives, read_archives, read_config
+from landwatch.git.remote_address import remote_address
 from landwatch.git.runner import Git, GitError
 from landwatch.git.snapshot import Snapshot
 from landwatch.git.worktrees.inspection import Inspector
@@ -155,6 +156,7 @@ class Observer:
             stashes=tuple(Stash(move.commit, move.time, move.message) for move in stashes),
             unpushed=unpushed,
             remote=snapshot.remote,
+            remote_address=remote_address(snapshot, target.path),
         )
         return GitView(facts, snapshot, repo, inspector, self.prover, self._proofs)
 

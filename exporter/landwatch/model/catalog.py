@@ -26,6 +26,8 @@ class Check(Struct, frozen=True):
     """Whether a warning pages when it piles up or is left unattended."""
     is_gone: bool = False
     """Whether its work has disappeared. A late task never stands in for such a finding."""
+    is_pushed: bool = False
+    """Whether it is about a pushed branch, which every clone of the remote may report."""
     age_gauge: tuple[str, str] | None = None
     """A gauge of its own that also has its age, and the label that holds the subject there."""
 
@@ -54,6 +56,7 @@ _DECLARED = (
         about="commits",
         age_gauge=_BRANCH_AGE,
         escalates=False,
+        is_pushed=True,
     ),
     Check(
         "detached_commits",

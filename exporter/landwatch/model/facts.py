@@ -215,3 +215,4 @@ class GitFacts(Struct, frozen=True, kw_only=True):
     stashes: tuple[Stash, ...] = ()
     unpushed: Unpushed | None = None
     remote: Remote | None = None
+    remote_address: str | None = None

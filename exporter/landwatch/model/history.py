@@ -21,6 +21,18 @@ class AgentTotals(Struct, frozen=True, omit_defaults=True):
     seconds_to_land: float = 0
 
 
+class AlarmEnding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How the work of a late finding ended, for its "resolved" message."""
+
+    check: str
+    subject: str
+    outcome: str
+    commit: str | None = None
+    release_line: str | None = None
+    reason: str | None = None
+    closed_by: str | None = None
+
+
 class HistorySummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One repository's watched time and running totals. They survive restarts."""
 
@@ -28,6 +40,10 @@ class HistorySummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For how many seconds it has been watched. Sleep, downtime and clock changes add none."""
     late_from: dict[str, float] = {}
     """The value of `watched` when each late finding was first seen late, by `alarm_key`."""
+    piling_up: bool = False
+    """Whether work was piling up at the last scan."""
+    endings: dict[str, AlarmEnding] = {}
+    """Of the late findings that ended in the last ten minutes, by `alarm_key`."""
     agents: dict[str, AgentTotals] = {}
     false_alarms: dict[str, int] = {}
     """By check."""

@@ -12,6 +12,8 @@ from landwatch.model.forges import ForgeStatus
 from landwatch.model.history import HistorySummary
 
 WaitingOn = Literal["author", "checks", "reviewer", "maintainer"]
+DRILL_PREFIX = "landwatch-drill-"
+"""Starts the name of the repository that a drill makes."""
 
 
 class PullRequestLink(Struct, frozen=True):
@@ -74,6 +76,9 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def is_late(self, now: float) -> bool:
         return self.age(now) > self.limit or self.limit == 0
 
+    def is_taken(self, now: float) -> bool:
+        return now < (self.taken_until or 0)
+
 
 def by_urgency(findings: Iterable[Finding], now: float) -> list[Finding]:
     """Late first, then newest."""
@@ -133,6 +138,8 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     path: str
     """Its main checkout, bare folder or URL."""
     trunk: str | None = None
+    remote: str | None = None
+    """Trunk's remote, named alike in every clone of it: `github.com/acme/app`."""
     release_branches: tuple[str, ...] = ()
     """Those that were set aside, since they are not meant to land."""
     ok: bool = False

@@ -81,6 +81,7 @@ class RepoScanner:
             name=target.name,
             path=target.path,
             trunk=facts.git.trunk,
+            remote=facts.git.remote_address,
             release_branches=facts.git.release_lines,
             ok=True,
             scanned_at=facts.read_at,

@@ -15,10 +15,11 @@ from msgspec import Struct
 from landwatch.config.settings import Config, RepoSettings
 from landwatch.git.scratch import ScratchRepo
 from landwatch.model.catalog import CHECKS
+from landwatch.model.report import DRILL_PREFIX
 from landwatch.model.times import HOUR, MINUTE
 from landwatch.system.files import write_atomically
 
-PREFIX = "landwatch-drill-"
+PREFIX = DRILL_PREFIX
 CHECK = "unmerged_branch"
 BRANCH = "drill/this-is-a-test"
 LEASE = 2 * MINUTE

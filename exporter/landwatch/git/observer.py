@@ -156,7 +156,7 @@ class Observer:
             stashes=tuple(Stash(move.commit, move.time, move.message) for move in stashes),
             unpushed=unpushed,
             remote=snapshot.remote,
-            remote_address=remote_address(snapshot, target.path),
+            remote_address=remote_address(snapshot, to_text(location.root) if location else ""),
         )
         return GitView(facts, snapshot, repo, inspector, self.prover, self._proofs)
 

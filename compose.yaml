@@ -49,6 +49,8 @@ services:
       - ${LANDWATCH_REPOS:-}/${LANDWATCH_REPOS_GLOB:-*}
     environment:
       HOME: /tmp
+      # The daily digest is sent at a local time.
+      TZ: ${TZ:-UTC}
       # Where git finds what git-settings wrote.
       XDG_CONFIG_HOME: /var/lib/landwatch/config
       LANDWATCH_REPOS: &repos ${LANDWATCH_REPOS:?set it to the absolute path of the folder that holds your repositories}

@@ -30,7 +30,7 @@ Exit codes: 0 nothing is late, 1 something is, 2 usage or config error, 3 could 
 Examples:
   landwatch scan
   landwatch scan ~/code/* --limit unmerged_branch=30m
-  landwatch scan --quiet --interval 5m --textfile /var/lib/node_exporter/landwatch.prom""",
+  landwatch scan --interval 5m --textfile /var/lib/prometheus/node-exporter/landwatch.prom""",
 )
 @serve_options
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")

@@ -232,6 +232,5 @@ def test_any_bytes_read_the_same_in_pieces_as_at_once(lines, size):
         whole = read(folder)
 
     assert "last" in whole.tasks
-    for part in ("tasks", "jobs", "closures", "skipped_lines"):
-        encoded = (msgspec.json.encode(getattr(each, part)) for each in (growing, whole))
-        assert len(set(encoded)) == 1
+    parts = ((dict(e.tasks), e.jobs, e.closures, e.skipped_lines) for e in (growing, whole))
+    assert len(set(map(msgspec.json.encode, parts))) == 1

@@ -233,8 +233,7 @@ def test_the_branch_named_at_done_beats_the_worktree_it_began_in(board, repo):
     assert board.state() == "verified"
 
 
-def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board, repo, monkeypatch):
-    monkeypatch.setattr("landwatch.tasks.selection.RETIRED_AT_ONCE", 1)
+def test_a_task_verified_long_ago_is_set_aside_until_its_id_is_used_again(board, repo):
     board.task("start", "t", "--branch", "work", "--max-attempts", "1")
     repo.branch("work")
     board.task("done", "t")

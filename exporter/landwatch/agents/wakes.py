@@ -115,7 +115,9 @@ class Waiter:
 
     def _with_leases(self, target: Target, wakes: list[Wake], now: float) -> list[Wake]:
         """A ledger that cannot be read holds nothing back: two consumers are better than none."""
-        ledger = self._ledgers.pop(target.path, None) or Ledger(target.ledger_dir)
+        ledger = self._ledgers.pop(target.path, None) or Ledger(
+            target.ledger_dir, target.ledger_index
+        )
         if target.error:
             return wakes
         try:

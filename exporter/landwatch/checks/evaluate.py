@@ -63,6 +63,7 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
         worktrees=remember_worktrees(context),
         tasks=declared.tasks,
         retired_tasks=declared.retired_tasks,
+        ledger=declared.ledger,
         jobs=declared.jobs,
         attributions=attributor.attributions,
     )

@@ -277,7 +277,7 @@ def _retire(typed: str, config: Config, request: _Request) -> bool:
 
 
 def _closures(target: Target) -> list[Closure]:
-    ledger = Ledger(target.ledger_dir)
+    ledger = Ledger(target.ledger_dir, target.ledger_index)
     ledger.refresh()
     return ledger.closures
 

@@ -1,14 +1,18 @@
 """`landwatch run`."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from landwatch.cli.columns import say
 from landwatch.cli.declaring import ledger_dir, name_argument
 from landwatch.cli.options import Duration, directory_options
+from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags
 from landwatch.jobs.runs import PERIODS, RunRequest, run_job
+from landwatch.ledger.index import index_file
+from landwatch.ledger.reader import Ledger
 
 
 @click.command(
@@ -56,4 +60,6 @@ def command(
     request = RunRequest(
         job=name, command=words, timeout=limit, once_per=once_per, gate=gate, degraded=degraded
     )
-    sys.exit(run_job(ledger_dir(flags), request, lambda line: say(f"landwatch: {line}", err=True)))
+    folder = ledger_dir(flags)
+    ledger = Ledger(folder, index_file(Path(flags.state_dir or default_state_dir()), folder))
+    sys.exit(run_job(ledger, request, lambda line: say(f"landwatch: {line}", err=True)))

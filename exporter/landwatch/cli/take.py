@@ -44,7 +44,7 @@ def command(flags: Flags, subject: str, by: str, length: float | None, release: 
     seconds = leases.lease_length(length)
     config = load_config(flags)
     target = find_target(config)
-    ledger = Ledger(target.ledger_dir)
+    ledger = Ledger(target.ledger_dir, target.ledger_index)
     # Work that has landed has no finding any more, and its lease can still be released.
     subject, work = (release and _leased(ledger, subject)) or _find(target, config, subject)
     if not release:

@@ -13,6 +13,7 @@ class Target(Struct, frozen=True, kw_only=True):
     """Its identity: the main checkout, the bare folder, or the URL without its credentials."""
     settings: RepoSettings
     ledger_dir: Path
+    ledger_index: Path | None = None
     location: Location | None = None
     error: str | None = None
     """Why it cannot be reached."""

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -17,6 +16,8 @@ PERIODS = {"hour": "%Y-%m-%d %H", "day": "%Y-%m-%d", "week": "%G-%V"}
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):
+    """What `landwatch run` was asked to do."""
+
     job: str
     command: tuple[str, ...]
     timeout: float | None = None
@@ -25,8 +26,9 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     degraded: tuple[int, ...] = ()
 
 
-def run_job(ledger_dir: Path, request: RunRequest, tell: Callable[[str], None]) -> int:
+def run_job(ledger: Ledger, request: RunRequest, tell: Callable[[str], None]) -> int:
     """Return the status to exit with. The job runs even if the ledger cannot be written."""
+    ledger_dir = ledger.directory
 
     def record(type: str, **fields: object) -> bool:
         try:
@@ -36,11 +38,11 @@ def run_job(ledger_dir: Path, request: RunRequest, tell: Callable[[str], None]) 
             return False
         return True
 
-    with job_lock(ledger_dir, request.job) as turn:
-        if request.once_per and _has_run(ledger_dir, request.job, PERIODS[request.once_per]):
+    with job_lock(ledger_dir, request.job) as lock:
+        if request.once_per and _has_run(ledger, request.job, PERIODS[request.once_per]):
             tell(f"{request.job} has already run this {request.once_per}, so it was not started")
             return 0
-        processes = Processes(request.timeout, turn)
+        processes = Processes(request.timeout, lock)
         with processes.forwarding_signals():
             record("job.started", host=host_name(), boot=boot_id())
             began = time.monotonic()
@@ -55,8 +57,7 @@ def run_job(ledger_dir: Path, request: RunRequest, tell: Callable[[str], None]) 
     return status or (0 if recorded else LandwatchError.exit_code)
 
 
-def _has_run(ledger_dir: Path, job: str, period: str) -> bool:
-    ledger = Ledger(ledger_dir)
+def _has_run(ledger: Ledger, job: str, period: str) -> bool:
     ledger.refresh()
     run = ledger.jobs.get(job, JobRuns()).latest_good
     now = time.strftime(period)

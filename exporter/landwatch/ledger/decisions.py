@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from landwatch.ledger.events import Event, name_in, seconds
+from landwatch.ledger.tables import Tables
 from landwatch.model.decisions import Decisions, Lease
 from landwatch.model.report import Closure
 from landwatch.model.times import DAY
@@ -13,12 +14,12 @@ from landwatch.model.times import DAY
 class DecisionFold(Decisions):
     """The closures and leases of one ledger."""
 
-    def __init__(self) -> None:
-        self._closures: dict[str, Closure] = {}
-        self._closure_ids: dict[str, list[str]] = {}
+    def __init__(self, tables: Tables) -> None:
+        self._closures = tables.new("closures", Closure)
+        self._closure_ids = tables.new("closure ids", list[str])
         """By subject, by content and by day."""
-        self._undone: dict[str, bool] = {}
-        self._leases: dict[str, Lease] = {}
+        self._undone = tables.new("undone closures", bool)
+        self._leases = tables.new("leases", Lease)
 
     def closures_of(self, subject: str) -> list[Closure]:
         return self._listed(f"subject {subject}")
@@ -37,8 +38,20 @@ class DecisionFold(Decisions):
         return sorted(self._standing(self._closures), key=lambda closure: closure.time)
 
     def lease_on(self, names: Iterable[str]) -> Lease | None:
-        leases = filter(None, map(self._leases.get, names))
+        leases = filter(None, map(self._leases.find, names))
         return max(leases, key=lambda lease: lease.until, default=None)
+
+    def age_of_undone(self, event: Event) -> float:
+        """How long the closure had stood that this event takes back; 0 for any other event."""
+        closure = event.type == "closure.undone" and self._closures.find(event.closure or "")
+        return event.at - closure.time if closure else 0
+
+    def last_heard(self, event: Event) -> float:
+        """When its subject was last closed, or until when it was held."""
+        if event.type == "closure.added":
+            return max((each.time for each in self.closures_of(event.subject or "")), default=0)
+        lease = self.lease_on(_lease_names(event))
+        return lease.until if lease else 0
 
     def apply(self, event: Event) -> None:
         if event.type == "closure.added":
@@ -46,24 +59,26 @@ class DecisionFold(Decisions):
         elif event.type == "closure.undone":
             self._undone[event.closure or ""] = True
         elif lease := self._lease_after(event):
-            self._leases.update(dict.fromkeys(lease.names, lease))
+            for name in lease.names:
+                self._leases[name] = lease
 
     def _add(self, closure: Closure) -> None:
         self._closures[closure.id] = closure
         keys = [f"subject {closure.subject}", f"day {int(closure.time // DAY)}"]
         keys += [f"content {closure.fingerprint}"] if closure.fingerprint else []
         for key in keys:
-            self._closure_ids.setdefault(key, []).append(closure.id)
+            ids = self._closure_ids[key] = self._closure_ids.find(key) or []
+            ids.append(closure.id)
 
     def _listed(self, key: str) -> list[Closure]:
-        return self._standing(self._closure_ids.get(key, ()))
+        return self._standing(self._closure_ids.find(key) or ())
 
     def _standing(self, ids: Iterable[str]) -> list[Closure]:
-        return [self._closures[each] for each in ids if each not in self._undone]
+        return [self._closures[each] for each in ids if not self._undone.find(each)]
 
     def _lease_after(self, event: Event) -> Lease | None:
         """None if the event changes nothing. Of two hosts that both took it, the first holds it."""
-        names = tuple(dict.fromkeys(filter(None, (event.subject, name_in(event.work)))))
+        names = _lease_names(event)
         until = event.at if event.type == "lease.released" else seconds(event.until or 0)
         held = self.lease_on(names)
         if held and event.at < held.until:
@@ -72,6 +87,10 @@ class DecisionFold(Decisions):
         if event.type == "lease.released":
             return None
         return Lease(names=names, by=event.by or "", since=event.at, until=until)
+
+
+def _lease_names(event: Event) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (event.subject, name_in(event.work)))))
 
 
 def _closure(event: Event) -> Closure:

@@ -3,84 +3,131 @@
 import errno
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec import Struct
+
 from landwatch.ledger.append import MAX_LINE_BYTES
 from landwatch.ledger.events import Event, parse_line
+from landwatch.model.declared import FilePosition
 
 _CHUNK = 4 * MAX_LINE_BYTES
-_MARK_BYTES = 256
+_LAST_BYTES = 256
+
+
+class TailState(Struct, kw_only=True):
+    """What has been read of one file."""
+
+    offset: int = 0
+    """Where the next line starts."""
+    checksum: int = 0
+    """Of everything before the offset."""
+    last_bytes: bytes = b""
+    unfinished: bytes = b""
+    """What follows the offset: a line with no newline, which may still be growing."""
+    in_long_line: bool = False
+    ends_torn: bool = False
+    skipped: int = 0
+    latest: float = 0
+    """The time of the newest event."""
+    version: tuple[int, int, int, int] | None = None
+    """The file's inode, size, and times of change."""
+
+    @property
+    def size(self) -> int:
+        return self.offset + len(self.unfinished)
 
 
 class Tail:
-    def __init__(self, file: Path) -> None:
-        self.latest = 0.0
-        """The time of the newest event read."""
+    """A reader that goes on where it stopped, as `tail -f` does."""
+
+    def __init__(self, file: Path, state: TailState | None = None) -> None:
+        self.state = state or TailState()
         self.bytes_read = 0
         self._file = file
-        self._offset = 0
-        self._mark = b""
-        self._status: os.stat_result | None = None
-        self._skipped = 0
-        self._in_long_line = False
-        self._ends_torn = False
 
     @property
     def skipped(self) -> int:
-        return self._skipped + self._ends_torn
+        return self.state.skipped + self.state.ends_torn
+
+    @property
+    def position(self) -> FilePosition:
+        return FilePosition(self.state.offset, self.state.checksum)
 
     def was_rewritten(self) -> bool:
-        """Whether anything but an append has happened to it."""
-        before, now = self._status, self._stat()
-        if before is None or _version(before) == _version(now):
+        """A quick test of whether anything but an append has happened to it."""
+        state, now = self.state, self._stat()
+        if state.version in (None, _version(now)):
             return False
-        if before.st_ino != now.st_ino or now.st_size <= before.st_size:
+        if (state.version and state.version[0] != now.st_ino) or now.st_size <= state.size:
             return True
-        return self._read(self._offset - len(self._mark), len(self._mark)) != self._mark
+        ending = state.last_bytes + state.unfinished
+        return self._read(state.size - len(ending), len(ending)) != ending
 
-    def new_events(self) -> Iterator[tuple[float, Event, "Tail"]]:
+    def verify(self) -> bool:
+        """Whether it still begins with what was read. If it was touched, every byte is compared."""
+        state, now = self.state, self._stat()
+        if state.version == _version(now):
+            return True
+        checksum = 0
+        for start in range(0, state.size, _CHUNK):
+            checksum = zlib.crc32(self._read(start, min(_CHUNK, state.size - start)), checksum)
+        return checksum == zlib.crc32(state.unfinished, state.checksum)
+
+    def new_events(self, size: int | None = None) -> Iterator[tuple[float, Event, "Tail"]]:
         """Each with the time by which to merge it with the events of other files."""
-        status = self._stat()
-        if self._status and _version(self._status) == _version(status):
+        state, status = self.state, self._stat()
+        if state.version == _version(status):
             return
-        for event in self._events(status.st_size):
+        for event in self._events(status.st_size if size is None else size):
             # One event from the future must not hold back the rest of its file.
             if event.at <= status.st_mtime + 1:
-                self.latest = max(self.latest, event.at)
-            yield self.latest, event, self
-        self._status = status
+                state.latest = max(state.latest, event.at)
+            yield state.latest, event, self
+        state.version = _version(status)
+
+    def events_since(self, position: FilePosition) -> list[Event] | None:
+        """Those read after that position, again. None if the file has been rewritten since."""
+        again = Tail(self._file, TailState(offset=position.offset, checksum=position.checksum))
+        events = list(again._events(self.state.size))
+        return events if again.position == self.position else None
 
     def _events(self, size: int) -> Iterator[Event]:
-        self._ends_torn = False
-        while chunk := self._read(self._offset, min(_CHUNK, max(size - self._offset, 0))):
+        state = self.state
+        state.ends_torn, state.unfinished = False, b""
+        while state.offset < size and (
+            chunk := self._read(state.offset, min(_CHUNK, size - state.offset))
+        ):
             *lines, rest = chunk.split(b"\n")
-            if self._in_long_line and lines:
-                self._in_long_line = False
+            if state.in_long_line and lines:
+                state.in_long_line = False
                 del lines[0]
             for line in lines:
                 try:
                     if event := _parse(line):
                         yield event
                 except ValueError:
-                    self._skipped += 1
-            if self._in_long_line or len(rest) > MAX_LINE_BYTES:
-                self._skipped += not self._in_long_line
-                self._in_long_line, rest = True, b""
-            at_end = len(chunk) < _CHUNK
-            self._offset += len(chunk) - len(rest)
-            self._mark = (self._mark + chunk[: len(chunk) - len(rest)])[-_MARK_BYTES:]
-            if at_end:
+                    state.skipped += 1
+            if state.in_long_line or len(rest) > MAX_LINE_BYTES:
+                state.skipped += not state.in_long_line
+                state.in_long_line, rest = True, b""
+            done = chunk[: len(chunk) - len(rest)]
+            state.offset += len(done)
+            state.checksum = zlib.crc32(done, state.checksum)
+            state.last_bytes = (state.last_bytes + done)[-_LAST_BYTES:]
+            if len(chunk) < _CHUNK:
                 yield from self._unfinished(rest)
                 return
 
     def _unfinished(self, line: bytes) -> Iterator[Event]:
-        """A last line with no newline may still be growing, so it is read again next time."""
+        self.state.unfinished = line
         try:
             if event := _parse(line):
                 yield event
         except ValueError:
-            self._ends_torn = True
+            self.state.ends_torn = True
 
     def _stat(self) -> os.stat_result:
         status = os.stat(self._file)
@@ -105,5 +152,5 @@ def _parse(line: bytes) -> Event | None:
     return parse_line(line) if line.strip() else None
 
 
-def _version(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def _version(status: os.stat_result) -> tuple[int, int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,10 +1,11 @@
 """Folds task events into tasks. Repeating an event changes nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from landwatch.ledger.events import Event, name_in
+from landwatch.ledger.tables import Tables
 from landwatch.model.declared import MAX_NAME_LENGTH, Attempt, Claim, Task, TaskStart
 
 MAX_NOTE_LENGTH = 300
@@ -32,26 +33,30 @@ _ENDED = ("done", "failed")
 
 
 class TaskFold:
-    def __init__(self, events: Iterable[Event] = ()) -> None:
-        self.tasks: dict[str, Task] = {}
-        self.revision = 0
-        self._revisions: dict[str, int] = {}
-        self._on_branch: dict[str, tuple[Task, ...]] = {}
-        self._in_worktree: dict[str, tuple[Task, ...]] = {}
+    """The tasks that a series of events adds up to."""
+
+    def __init__(self, events: Iterable[Event] = (), tables: Tables | None = None) -> None:
+        tables = tables or Tables()
+        self.tasks = tables.new("tasks", Task)
+        self._on_branch = tables.new("tasks by branch", tuple[str, ...])
+        self._in_worktree = tables.new("tasks by worktree", tuple[str, ...])
         for event in events:
             self.apply(event)
 
-    def changed_since(self, revision: int) -> Iterator[str]:
-        """The ids of tasks that got an event, at a cost that depends only on their number."""
-        for name, changed in reversed(self._revisions.items()):
-            if changed <= revision:
-                return
-            yield name
+    def last_heard(self, event: Event) -> float:
+        """When its task, or another in the same place, last had an event."""
+        task = self.tasks.find(event.task or "")
+        names = [task.id] if task else []
+        for branch in filter(None, (_branch(event), task.branch if task else None)):
+            names += self._on_branch.get(branch, ())
+        for worktree in filter(None, (_worktree(event), task.worktree if task else None)):
+            names += self._in_worktree.get(worktree, ())
+        return max((self.tasks[name].updated_at for name in names), default=0)
 
     def apply(self, event: Event) -> None:
         name, at = event.task, event.at
         assert name
-        task = self.tasks.get(name)
+        task = self.tasks.find(name)
         if task is None:
             if event.type == "task.updated" or _has_nothing_to_show(event):
                 return
@@ -73,9 +78,6 @@ class TaskFold:
         _take_claim(task, event)
         _take_usage(task, event)
         task.updated_at = at
-        self.revision += 1
-        self._revisions.pop(name, None)
-        self._revisions[name] = self.revision
 
     def _retry(self, task: Task, event: Event) -> None:
         if task.claim == "done" or task.superseded:
@@ -103,12 +105,12 @@ class TaskFold:
         for holders, place in ((self._on_branch, task.branch), (self._in_worktree, task.worktree)):
             if place is None or task.shared:
                 continue
-            sharing = [task]
-            for other in holders.get(place, ()):
+            sharing = [task.id]
+            for other in map(self.tasks.__getitem__, holders.find(place) or ()):
                 if other is task or place not in (other.branch, other.worktree):
                     continue
                 if other.claim not in _ENDED or other.claimed_at > started_at:
-                    sharing.append(other)
+                    sharing.append(other.id)
                     if _is_displaced(other, started_at):
                         other.joined_at = other.joined_at or started_at
                 elif place == other.branch or not other.branch:

@@ -14,6 +14,12 @@ MAX_NAME_LENGTH = 200
 RECENT = 7 * DAY
 """How long a settled task stays in the list and in the metrics."""
 
+MAX_SETTLED = 5000
+"""The most settled tasks that the metrics cover. Older ones are retired early."""
+
+LAST_READ = "last read"
+"""The one key of `Memory.ledger`."""
+
 Claim = Literal["running", "paused", "blocked", "failed", "done"]
 TaskState = Literal[
     "running", "paused", "blocked", "failed", "done", "verified", "no_change", "closed"
@@ -38,6 +44,8 @@ class TaskStart(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One try at a task, and what it used."""
+
     started_at: float
     tokens: int | None = None
     cost: float | None = None
@@ -131,7 +139,24 @@ class TaskMemory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
         return self.settled is not None and self.report == task.report
 
 
+class FilePosition(Struct, frozen=True, array_like=True):
+    """How much of one file of the ledger was read, and the checksum of those bytes."""
+
+    offset: int = 0
+    checksum: int = 0
+
+
+class LedgerMemory(Struct, frozen=True):
+    """How far the last scan read. A retired task needs a new look only after a later event."""
+
+    files: dict[str, FilePosition]
+    tasks: int
+    """How many were not retired."""
+
+
 class JobMemory(Struct, frozen=True, omit_defaults=True):
+    """What earlier scans saw of one job."""
+
     first_seen_at: float = 0
 
 
@@ -147,6 +172,8 @@ class Work(Struct, frozen=True, kw_only=True, gc=False):
 
 
 class TaskFacts(Struct, frozen=True, kw_only=True, gc=False):
+    """One task, with what git and earlier scans show of it."""
+
     task: Task
     seen: TaskMemory
     branch: str | None = None
@@ -165,6 +192,8 @@ class Delivery(Struct, frozen=True):
 
 
 class JobFacts(Struct, frozen=True):
+    """One job, with its runs and what it last delivered."""
+
     name: str
     runs: JobRuns
     delivery: Delivery | None = None
@@ -174,16 +203,18 @@ class DeclaredFacts(Struct, frozen=True, kw_only=True):
     """What one scan learned about a repository's tasks, jobs and supervisors."""
 
     tasks: tuple[TaskFacts, ...] = ()
-    settled: tuple[Task, ...] = ()
+    settled: tuple[TaskFacts, ...] = ()
     """Those that a recent scan settled, which need no second look."""
     forgotten: frozenset[str] = frozenset()
-    retiring: frozenset[str] = frozenset()
+    ledger_position: dict[str, FilePosition] = {}
     jobs: tuple[JobFacts, ...] = ()
     supervisors: tuple[Supervisor, ...] = ()
     scratch_worktrees: tuple[str, ...] = ()
 
 
 class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One task as a report shows it."""
+
     id: str
     state: TaskState
     since: float
@@ -204,6 +235,8 @@ class TaskStatus(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
 
 
 class JobStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One job as a report shows it."""
+
     name: str
     succeeded_at: float | None = None
     latest: Run | None = None

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from landwatch.model.agents import Attribution
-from landwatch.model.declared import JobMemory, TaskMemory
+from landwatch.model.declared import JobMemory, LedgerMemory, TaskMemory
 from landwatch.model.facts import Edits
 
 
@@ -40,6 +40,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     worktrees: dict[str, SeenWorktree] = {}
     tasks: dict[str, TaskMemory] = {}
     retired_tasks: dict[str, TaskMemory] = {}
-    """Those settled long ago. Apart, so that a scan need not copy or compare them."""
+    """Those settled long ago, until they are saved. The store gives them back only by name."""
+    ledger: dict[str, LedgerMemory] = {}
     jobs: dict[str, JobMemory] = {}
     attributions: dict[str, Attribution] = {}

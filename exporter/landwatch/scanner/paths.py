@@ -11,6 +11,7 @@ from pathlib import Path
 from landwatch.config.settings import Config, RepoSettings, is_glob
 from landwatch.git.location import Location, locate, looks_like_repository
 from landwatch.git.target import Target
+from landwatch.ledger.index import index_file
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import shell_command, to_os, to_text, without_credentials
 from landwatch.store.store import Sighting, Store
@@ -159,7 +160,12 @@ def _target(
 ) -> Target:
     ledger_dir = location.ledger_dir if location else Workspace(config.state_dir, path).ledger
     return Target(
-        path=path, settings=settings, ledger_dir=ledger_dir, location=location, error=error
+        path=path,
+        settings=settings,
+        ledger_dir=ledger_dir,
+        ledger_index=index_file(config.state_dir, ledger_dir),
+        location=location,
+        error=error,
     )
 
 

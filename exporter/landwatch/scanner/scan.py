@@ -29,17 +29,22 @@ from landwatch.scanner.sources import (
     UnlandedCommitsSource,
 )
 from landwatch.system.deadline import Deadline
+from landwatch.tasks.selection import RetiredTasks
 
 
 class RepoScanner:
     """Gathers one repository's facts and runs the checks on them. It stores nothing."""
 
     def __init__(
-        self, verdicts: Verdicts | None = None, clock: Callable[[], float] = lambda: time.time()
+        self,
+        verdicts: Verdicts | None = None,
+        clock: Callable[[], float] = lambda: time.time(),
+        retired: RetiredTasks = lambda _: {},
     ) -> None:
         self._git = GitSource(verdicts)
         self.observer = self._git.observer
         self._clock = clock
+        self._retired = retired
         self._facts = Facts()
         self._ledger_dir: Path | None = None
         self._sources: list[Source] = []
@@ -98,9 +103,14 @@ class RepoScanner:
         return report, evaluation.memory
 
     def _new_sources(self, target: Target) -> list[Source]:
-        ledger = Ledger(target.ledger_dir)
+        ledger = Ledger(target.ledger_dir, target.ledger_index)
         # The ledger comes first, so that git already has any commit that a report in it names.
-        return [LedgerSource(ledger), self._git, UnlandedCommitsSource(), DeclaredSource(ledger)]
+        return [
+            LedgerSource(ledger),
+            self._git,
+            UnlandedCommitsSource(),
+            DeclaredSource(ledger, self._retired),
+        ]
 
 
 def _caps(facts: GitFacts, findings: list[Finding]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from landwatch.ledger.reader import Ledger
 from landwatch.model.memory import Memory
 from landwatch.model.sources import Facts
 from landwatch.system.deadline import Deadline
+from landwatch.tasks.selection import RetiredTasks
 from landwatch.tasks.source import DeclaredScanner
 
 
@@ -99,8 +100,8 @@ class UnlandedCommitsSource:
 class DeclaredSource:
     """Tasks, jobs and supervisors, each with what git shows of it."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._scanner = DeclaredScanner(ledger)
+    def __init__(self, ledger: Ledger, retired: RetiredTasks) -> None:
+        self._scanner = DeclaredScanner(ledger, retired)
 
     def read(self, scan: Scan, facts: Facts) -> Facts:
         declared = self._scanner.gather(scan.target, scan.view, scan.memory, scan.clock())

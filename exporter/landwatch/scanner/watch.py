@@ -38,7 +38,9 @@ class Watch:
         self._store = store
         self._record = record
         self._workspace = Workspace(store.state_dir, target.path)
-        self._scanner = RepoScanner(self._workspace.load_verdicts())
+        self._scanner = RepoScanner(
+            self._workspace.load_verdicts(), retired=partial(store.retired_tasks, target.path)
+        )
         self.observer = self._scanner.observer
         self._publishing = threading.RLock()
         self._stored = store.load(target.path, Observations())
@@ -126,6 +128,9 @@ class Watch:
         with self._publishing:
             if stored is not self._stored:
                 self._stored, self._memory = stored, stored.memory
+            elif self._memory is stored.memory and self._memory.retired_tasks:
+                self._memory = replace(self._memory, retired_tasks={})  # The store has them now.
+                self._stored = replace(stored, memory=self._memory)
 
     def _save_verdicts(self) -> None:
         prover = self._scanner.observer.prover

@@ -1,17 +1,23 @@
 """The store as a scanner uses it: a fault in it is reported, and stops no scan."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TypeVar
 
+from landwatch.model.declared import TaskMemory
 from landwatch.model.memory import Memory
 from landwatch.model.report import RepoReport, ScanRecord
 from landwatch.store import database
 from landwatch.store.database import DamagedStoreError, StoreError
-from landwatch.store.observations import Observations, load_observations, save_observations
+from landwatch.store.observations import (
+    Observations,
+    load_observations,
+    load_retired_tasks,
+    save_observations,
+)
 
 T = TypeVar("T")
 
@@ -44,6 +50,11 @@ class Store:
         return (
             self._use("read", database.reading, lambda c: load_observations(c, path, known))
             or known
+        )
+
+    def retired_tasks(self, path: str, names: Collection[str]) -> dict[str, TaskMemory]:
+        return (
+            self._use("read", database.reading, lambda c: load_retired_tasks(c, path, names)) or {}
         )
 
     def save(

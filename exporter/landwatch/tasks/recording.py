@@ -24,7 +24,7 @@ class TaskReporter:
     def __init__(self, target: Target, here: Path) -> None:
         if target.location is None:
             raise UsageError(f"{target.name} is only a remote; tasks need a clone, named with -C")
-        self._ledger = Ledger(target.ledger_dir)
+        self._ledger = Ledger(target.ledger_dir, target.ledger_index)
         self._here = here
         self._git = Git.inside(target.location.common_dir)
         self._refs = RefState.look(self._git, target.location, target.settings.trunk)

@@ -1,81 +1,70 @@
 """Decides which tasks a scan must look at, so that those settled long ago cost it nothing."""
 
-from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from landwatch.harnesses.firstmate import FirstMateView
+from landwatch.ledger.reader import Ledger
 from landwatch.ledger.tasks import TaskFold
-from landwatch.model.declared import RECENT, Task, TaskMemory
+from landwatch.model.declared import LAST_READ, RECENT, Task, TaskFacts, TaskMemory
 from landwatch.model.memory import Memory
 
-RETIRED_AT_ONCE = 500
-"""Changing the memory of retired tasks costs as much as there are of them, so it is done seldom."""
+RetiredTasks = Callable[[Collection[str]], Mapping[str, TaskMemory]]
+"""Looks up, by id, what the store has of tasks that scans no longer look at."""
+
+_UNSEEN = TaskMemory()
 
 
 class TaskSelection(Struct):
-    open: list[Task] = field(default_factory=list)
-    settled: list[Task] = field(default_factory=list)
-    """Only those that were settled lately."""
+    """The tasks of one scan, each with what earlier scans saw of it."""
+
+    open: list[TaskFacts] = field(default_factory=list)
+    settled: list[TaskFacts] = field(default_factory=list)
+    """Only those that are not yet retired."""
     forgotten: set[str] = field(default_factory=set)
     """Remembered, but declared nowhere any more."""
-    retiring: set[str] = field(default_factory=set)
-    """Settled long ago."""
 
 
-class TaskSelector:
-    def __init__(self) -> None:
-        self._fold: TaskFold | None = None
-        self._revision = 0
-        self._watched: set[str] = set()
-        self._elsewhere: set[str] = set()
-        """Tasks that may be in the memory and are not in the ledger."""
-
-    def select(
-        self, fold: TaskFold, homes: FirstMateView, remembered: Memory, now: float
-    ) -> TaskSelection:
-        memory = ChainMap(remembered.tasks, remembered.retired_tasks)
-        if fold is not self._fold:
-            self._fold, self._revision, self._watched = fold, 0, set()
-            self._elsewhere = memory.keys() - fold.tasks.keys()
-        self._watched.update(fold.changed_since(self._revision))
-        self._revision = fold.revision
-
-        selection = TaskSelection()
-        live = {task.id: _steadied(task, memory.get(task.id)) for task in _live_tasks(homes, fold)}
-        self._elsewhere = {
-            *live,
-            *(n for n in self._elsewhere if n in memory and n not in fold.tasks),
-        }
-        tasks = [fold.tasks[name] for name in self._watched]
-        for name in self._elsewhere:
-            if task := live.get(name) or _absent(memory[name], homes, now):
-                tasks.append(task)
-            else:
-                selection.forgotten.add(name)
-
-        for task in sorted(tasks, key=lambda task: task.id):
-            seen = memory.get(task.id)
-            if not (seen and seen.settles(task)):
-                selection.open.append(task)
-            elif now - max(seen.landed_at, task.claimed_at) < RECENT:
-                selection.settled.append(task)
-            elif task.id not in fold.tasks and task.id not in live:
-                selection.forgotten.add(task.id)
-            elif task.id in fold.tasks and task.id in remembered.tasks:
-                selection.retiring.add(task.id)
-        self._watched = {
-            task.id for task in (*selection.open, *selection.settled) if task.id in fold.tasks
-        }
-        self._watched |= selection.retiring
-        if len(selection.retiring) < RETIRED_AT_ONCE:
-            selection.retiring.clear()
-        return selection
+def select_tasks(
+    ledger: Ledger, homes: FirstMateView, memory: Memory, retired: RetiredTasks, now: float
+) -> TaskSelection:
+    """Those that are not retired, and those that have had an event since the last scan."""
+    names = {*memory.tasks, *_changed(ledger, memory)}
+    declared = {name: task for name in names if (task := ledger.fold.tasks.find(name))}
+    live = {
+        task.id: _steadied(task, memory.tasks.get(task.id)) for task in _live_tasks(homes, ledger)
+    }
+    unknown = declared.keys() - memory.tasks.keys()
+    stored = retired(unknown) if unknown else {}
+    selection = TaskSelection()
+    for name in sorted({*declared, *live, *memory.tasks}):
+        seen = memory.tasks.get(name) or memory.retired_tasks.get(name) or stored.get(name, _UNSEEN)
+        task = declared.get(name) or live.get(name) or _absent(seen, homes, now)
+        if task is None:
+            selection.forgotten.add(name)
+            continue
+        facts = TaskFacts(task=task, seen=seen, in_ledger=name in declared)
+        is_gone = name not in declared and name not in live
+        if not seen.settles(task):
+            selection.open.append(facts)
+        elif is_gone and now - max(seen.landed_at, task.claimed_at) >= RECENT:
+            selection.forgotten.add(name)
+        elif name in memory.tasks:
+            selection.settled.append(facts)
+    return selection
 
 
-def _live_tasks(homes: FirstMateView, ledger: TaskFold) -> Iterator[Task]:
+def _changed(ledger: Ledger, memory: Memory) -> Collection[str]:
+    last = memory.ledger.get(LAST_READ)
+    # If the store has lost a task's row, only a look at every task finds it again.
+    is_whole = last and last.tasks == len(memory.tasks)
+    changed = ledger.tasks_changed_since(last.files) if last and is_whole else None
+    return ledger.tasks if changed is None else changed
+
+
+def _live_tasks(homes: FirstMateView, ledger: Ledger) -> Iterator[Task]:
     for task in TaskFold(homes.events).tasks.values():
         yield replace(task, id=f"{task.id}@firstmate") if task.id in ledger.tasks else task
 

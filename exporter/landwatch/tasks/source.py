@@ -18,18 +18,18 @@ from landwatch.model.memory import Memory
 from landwatch.model.text import to_os
 from landwatch.tasks.proving import WorkProver
 from landwatch.tasks.refs import RefState
-from landwatch.tasks.selection import TaskSelection, TaskSelector
+from landwatch.tasks.selection import RetiredTasks, select_tasks
 from landwatch.tasks.tracing import place_of
 
 _MANY_TASKS = 10_000
 
 
 class DeclaredScanner:
-    """One for each repository, kept between scans."""
+    """Reads one repository's tasks, jobs and supervisors. It is kept between scans."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, retired: RetiredTasks) -> None:
         self._ledger = ledger
-        self._selector = TaskSelector()
+        self._retired = retired
         self._prover = WorkProver()
         self._jobs = JobScanner(ledger)
 
@@ -37,23 +37,21 @@ class DeclaredScanner:
         homes = FirstMateView()
         if target.location and (target.homes or target.supervised):
             homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
-        selection = self._selector.select(self._ledger.fold, homes, memory, now)
+        selection = select_tasks(self._ledger, homes, memory, self._retired, now)
         with _collector_paused(len(selection.open) > _MANY_TASKS):
-            tasks = self._examine(selection, view, memory)
+            tasks = self._examine(selection.open, view)
         return DeclaredFacts(
             tasks=tasks,
             settled=tuple(selection.settled),
             forgotten=frozenset(selection.forgotten),
-            retiring=frozenset(selection.retiring),
+            ledger_position=self._ledger.position if view.inspector else {},
             jobs=self._jobs.gather(target.settings, view),
             supervisors=homes.supervisors,
             scratch_worktrees=homes.scratch_worktrees,
         )
 
-    def _examine(
-        self, selection: TaskSelection, view: GitView, memory: Memory
-    ) -> tuple[TaskFacts, ...]:
-        if not selection.open or not view.inspector:
+    def _examine(self, selected: list[TaskFacts], view: GitView) -> tuple[TaskFacts, ...]:
+        if not selected or not view.inspector:
             return ()
         snapshot = view.snapshot
         trunk = {snapshot.trunk: snapshot.local_trunk} if snapshot.local_trunk else {}
@@ -64,23 +62,22 @@ class DeclaredScanner:
             checkouts=view.inspector.by_path,
             reflogs=view.inspector.reflogs,
         )
-        taken = {task.branch for task in selection.open if task.branch}
-        seen = {task.id: _last_seen(task, memory) for task in selection.open}
-        tasks = (_on_last_branch(task, refs, seen[task.id]) for task in selection.open)
+        taken = {each.task.branch for each in selected if each.task.branch}
+        seen = {each.task.id: each.seen for each in selected}
+        tasks = (_on_last_branch(each.task, refs, each.seen) for each in selected)
         placed = [(task, place_of(task, refs, taken)) for task in tasks]
         committing = [(task, place) for task, place in placed if not task.expect_file]
         works = self._prover.prove(committing, refs, view, seen)
         return tuple(
-            TaskFacts(
+            replace(
+                facts,
                 task=task,
-                seen=seen[task.id],
                 branch=place.branch,
                 worktree=place.worktree if place.branch or not task.joined_at else None,
                 work=works.get(task.id),
                 file_written_at=_written_at(task, view.facts.path),
-                in_ledger=task.id in self._ledger.tasks,
             )
-            for task, place in placed
+            for facts, (task, place) in zip(selected, placed, strict=True)
         )
 
 
@@ -94,10 +91,6 @@ def _collector_paused(wanted: bool) -> Iterator[None]:
     finally:
         if pausing:
             gc.enable()
-
-
-def _last_seen(task: Task, memory: Memory) -> TaskMemory:
-    return memory.tasks.get(task.id) or memory.retired_tasks.get(task.id, TaskMemory())
 
 
 def _on_last_branch(task: Task, refs: RefState, seen: TaskMemory) -> Task:

@@ -8,15 +8,14 @@ from statistics import fmean, median
 from landwatch.checks.context import Context
 from landwatch.checks.tasks.budgets import attempts_of, total
 from landwatch.checks.tasks.task import TaskResult
-from landwatch.model.declared import RECENT, DeclaredSummary, JobStatus, Task, TaskStatus
+from landwatch.model.declared import RECENT, DeclaredSummary, JobStatus, TaskStatus
 
 MAX_LISTED_SETTLED = 100
 
 
 def summarize(
-    context: Context, results: list[TaskResult], settled: Iterable[Task], jobs: list[JobStatus]
+    context: Context, results: list[TaskResult], jobs: list[JobStatus]
 ) -> DeclaredSummary:
-    results = [*results, *(_as_remembered(context, task) for task in settled)]
     statuses = sorted(map(_status, results), key=lambda status: (-status.since, status.id))
     still_open = [status for status in statuses if status.is_open]
     over = [s for s in statuses if not s.is_open and context.now - s.since < RECENT]
@@ -35,12 +34,6 @@ def summarize(
         cost_per_verified=_mean(status.cost for status in verified),
         jobs=tuple(jobs),
     )
-
-
-def _as_remembered(context: Context, task: Task) -> TaskResult:
-    memory = context.memory.tasks.get(task.id) or context.memory.retired_tasks[task.id]
-    assert memory.settled
-    return TaskResult(task, memory.settled, memory.landed_at or task.claimed_at, memory)
 
 
 def _status(result: TaskResult) -> TaskStatus:

@@ -23,6 +23,8 @@ _FILE_CLOCK_LAG = 0.02
 
 
 class TaskResult(Struct, frozen=True, gc=False):
+    """What the checks made of one task."""
+
     task: Task
     state: TaskState
     since: float
@@ -58,35 +60,44 @@ def _latest(closures: Iterable[Closure]) -> float:
     return max((closure.time for closure in closures if closure.until is None), default=0)
 
 
+def as_settled(facts: TaskFacts) -> TaskResult:
+    """The result for a task that an earlier scan settled."""
+    task, seen = facts.task, facts.seen
+    assert seen.settled
+    return TaskResult(task, seen.settled, seen.landed_at or task.claimed_at, seen)
+
+
 def check_task(
     context: Context, facts: TaskFacts, worktree: Worktree | None, closed: Closed
 ) -> TaskResult:
     task = facts.task
-    case = _Case(context, facts, worktree)
-    if (landed_at := case.landed_at()) is not None:
-        case.memory = replace(case.memory, landed_at=landed_at)
-    if landed_at is not None and not case.overspent_since(landed_at):
+    check = _TaskCheck(context, facts, worktree)
+    if (landed_at := check.landed_at()) is not None:
+        check.memory = replace(check.memory, landed_at=landed_at)
+    if landed_at is not None and not check.overspent_since(landed_at):
         # One that never said "done" may have more to come, so it is watched for another day.
         final = task.claim == "done" or context.now - max(landed_at, task.updated_at) > DAY
         return TaskResult(
-            task, "verified", landed_at, case.settle("verified") if final else case.memory
+            task, "verified", landed_at, check.settle("verified") if final else check.memory
         )
-    if task.claim == "done" and task.change_optional and not case.has_output():
-        return TaskResult(task, "no_change", case.since, case.settle("no_change"))
-    if task.claim == "done" and (closed_at := closed.change(case.memory.fingerprint, task)):
-        return TaskResult(task, "closed", closed_at, case.memory)
+    if task.claim == "done" and task.change_optional and not check.has_output():
+        return TaskResult(task, "no_change", check.since, check.settle("no_change"))
+    if task.claim == "done" and (closed_at := closed.change(check.memory.fingerprint, task)):
+        return TaskResult(task, "closed", closed_at, check.memory)
 
-    findings = tuple(case.waits())
+    findings = tuple(check.waits())
     given_up_at = closed.all_of(findings)
-    if given_up_at and case.memory.output_at > given_up_at:
+    if given_up_at and check.memory.output_at > given_up_at:
         given_up_at = None
-    findings += tuple(case.overruns(given_up_at))
+    findings += tuple(check.overruns(given_up_at))
     if closed_at := closed.all_of(findings):
-        return TaskResult(task, "closed", closed_at, case.memory, findings)
-    return TaskResult(task, task.claim, case.since, case.memory, findings)
+        return TaskResult(task, "closed", closed_at, check.memory, findings)
+    return TaskResult(task, task.claim, check.since, check.memory, findings)
 
 
-class _Case:
+class _TaskCheck:
+    """The questions that `check_task` asks about one task."""
+
     def __init__(self, context: Context, facts: TaskFacts, worktree: Worktree | None) -> None:
         self._context = context
         self._facts = facts

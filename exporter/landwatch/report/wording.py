@@ -28,8 +28,8 @@ def in_words(name: str) -> str:
 
 
 def agent_cells(each: AgentStatistics) -> tuple[str, ...]:
-    """For `AGENT_COLUMNS`. Declined work counts as closed, and discarded work as lost."""
-    counts = (each.open, each.landed, each.closed + each.declined, each.lost + each.discarded)
+    """For `AGENT_COLUMNS`. Declined and discarded work counts as closed: someone chose that."""
+    counts = (each.open, each.landed, each.closed + each.declined + each.discarded, each.lost)
     times = (each.median_seconds_to_land, each.p90_seconds_to_land)
     share, cost = each.share_landed_in_time, "-"
     if each.cost_per_landed is not None:

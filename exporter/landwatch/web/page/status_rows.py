@@ -187,6 +187,10 @@ class StatusRows(Struct, frozen=True):
             Command(
                 "Close it, with your own reason", command("close", f"{only}--reason 'not needed'")
             ),
+            Command(
+                "Close it as a false alarm, which the report counts",
+                command("close", f"{only}--false-alarm --reason 'nothing is wrong'"),
+            ),
         )
 
 

@@ -46,7 +46,7 @@ def draw_timeline(work: WorkReport) -> Timeline:
 
     opened = by_slot(piece.opened_at for _, piece in work.open + work.ended)
     landed = by_slot(piece.ended_at for _, piece in work.landed)
-    lost = by_slot(p.ended_at for _, p in work.ended if p.outcome in ("lost", "discarded"))
+    lost = by_slot(p.ended_at for _, p in work.ended if p.outcome == "lost")
     unit = 48 / max(_LEAST_SCALE, *opened.values(), *(landed + lost).values(), 0)
 
     boxes = []

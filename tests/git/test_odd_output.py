@@ -42,8 +42,7 @@ def test_awkward_names_and_content_change_no_answer(repo, seed):
 
     found = {finding.check: finding for finding in findings(repo).values()}
     assert sorted(found) == ["dirty_worktree", "old_stash", "unmerged_branch"]
-    assert (found["unmerged_branch"].subject, found["unmerged_branch"].detail) == (
-        "open",
-        "1 commit, 4 files",
-    )
+    assert found["unmerged_branch"].subject == "open"
+    assert found["unmerged_branch"].detail.startswith("conflicts with main in ")
+    assert found["unmerged_branch"].detail.endswith("; 1 commit, 4 files")
     assert found["dirty_worktree"].detail == "3 uncommitted files"

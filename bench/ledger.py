@@ -73,7 +73,7 @@ class Subject:
     """A repository with a ledger of one size, and a state folder."""
 
     def __init__(self, folder: Path, size: int) -> None:
-        repo = ScratchRepo.create(folder / "repo", age=400 * DAY)
+        repo = ScratchRepo.create(folder / "repo", age=9 * DAY)
         self.path, self.state = repo.path, folder / "state"
         commits = [repo.commit(f"file{number}") for number in range(20)]
         write_ledger(repo.path / ".git/landwatch/ledger", size, commits)
@@ -92,7 +92,7 @@ class Subject:
                 process.stdin.write(json.dumps(payload).encode())
                 process.stdin.close()
             _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, f"landwatch {line} failed"
+        assert status == 0, f"landwatch {line} exited with {os.waitstatus_to_exitcode(status)}"
         megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         return usage.ru_utime + usage.ru_stime, megabytes
 

@@ -147,8 +147,11 @@ def for_run(tools: Path) -> Iterator[bool]:
 def for_test(tools: Path) -> Iterator[bool]:
     """Each source is asked at the same time as the others, since much of the time is waiting."""
     system = obtain_system_packages(SYSTEM_PACKAGES, tools)
-    grafana = obtain_npm_packages("tests/grafana", tools / "grafana", "--ignore-scripts")
-    jobs = [system, grafana] if find("npm", tools) else [chain(system, grafana)]
+    npm = [
+        obtain_npm_packages("tests/grafana", tools / "grafana", "--ignore-scripts"),
+        obtain_npm_packages("tests/forges", tools / "forge-schemas", "--ignore-scripts"),
+    ]
+    jobs = [system, *npm] if find("npm", tools) else [chain(system, *npm)]
     jobs += [obtain_current_pair(tools), obtain_compose_and_gitea(tools)]
     with ThreadPoolExecutor(len(jobs)) as threads:
         yield from chain.from_iterable(threads.map(list, jobs))

@@ -187,10 +187,9 @@ def has_npm_packages(source: Path, folder: Path) -> bool:
 
 
 def from_npm(source: Path, folder: Path, *options: str) -> None:
-    """Install in `folder` what package.json in `source` lists, with its lock file if it has one."""
+    """Install in `folder` what package.json in `source` lists."""
     folder.mkdir(parents=True, exist_ok=True)
-    for file in source.glob("package*.json"):
-        shutil.copy(file, folder)
+    shutil.copy(source / "package.json", folder)
     call("npm", "install", "--no-audit", "--no-fund", *options, folder=folder)
     shutil.copy(source / "package.json", folder / "installed.json")
 

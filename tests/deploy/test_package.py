@@ -102,7 +102,7 @@ def from_git(source, venv):
     ]
 
 
-@pytest.mark.parametrize("package", [from_wheel, from_git])
+@pytest.mark.parametrize("package", [from_wheel, pytest.param(from_git, marks=pytest.mark.slow)])
 def test_an_installed_copy_scans_renders_and_comes_up(package, source, repo, tmp_path):
     repo.branch("agent/login")
     venv = tmp_path / "venv"

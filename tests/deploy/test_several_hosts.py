@@ -2,6 +2,7 @@
 
 import subprocess
 
+import pytest
 import yaml
 
 import support.stack
@@ -50,6 +51,7 @@ def laptop_agent(stack):
     return background(command, stack.folder / "agent.log", cwd=stack.folder)
 
 
+@pytest.mark.slow
 def test_each_host_alerts_under_its_own_name_and_only_a_server_pages_when_it_goes(
     repo, tmp_path, monkeypatch
 ):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from support.bots import FeishuBot, WeComBot, variables
@@ -48,6 +49,7 @@ def test_a_drill_reaches_each_receiver_and_resolves_and_touches_nothing_else(rep
     assert contents(repo.path) == before
 
 
+@pytest.mark.slow
 def test_a_stall_drill_pages_for_its_own_scan_alone_on_a_stack_of_the_users_own(repo, tmp_path):
     with Stack(tmp_path) as stack:
         stack.start_prometheus()
@@ -93,6 +95,7 @@ def test_a_receiver_that_refuses_is_the_link_that_is_named(repo, tmp_path):
     assert not left_behind()
 
 
+@pytest.mark.slow
 def test_an_interrupted_drill_clears_itself_away_and_its_page_resolves(repo, tmp_path):
     with Stack(tmp_path) as stack:
         stack.start()
@@ -120,6 +123,7 @@ def test_an_interrupted_drill_clears_itself_away_and_its_page_resolves(repo, tmp
         assert "--state-dir" in elsewhere.stderr
 
 
+@pytest.mark.slow
 def test_a_route_that_leaves_out_the_pager_and_a_silence_are_each_named(repo, tmp_path):
     with Stack(tmp_path) as stack:
         file = stack.folder / "alertmanager.yml"

@@ -4,7 +4,6 @@ import json
 import time
 
 from landwatch.config.folders import default_state_dir
-from landwatch.model.memory import Memory
 from landwatch.model.report import RepoReport, ScanRecord
 from landwatch.store import scans as history
 from landwatch.store.observations import Observations
@@ -26,7 +25,7 @@ def record(minutes_ago, error=None, interval=60):
         late=counts,
     )
     report = RepoReport(name="app", path="/app")
-    assert Store(default_state_dir()).save(Observations(), report, Memory(), scanned)
+    assert Store(default_state_dir()).save(Observations(), Observations(report), scanned)
 
 
 def outcomes():

@@ -153,7 +153,7 @@ def test_a_scan_beside_the_server_reads_its_memory_and_records_nothing(repo):
         assert len(stored_history(monitor.config.state_dir, str(repo))) == 1
 
 
-def test_deleting_the_state_folder_under_the_server_loses_nothing(repo):
+def test_deleting_the_state_folder_under_the_server_loses_no_finding(repo):
     repo.branch("work")
     with monitoring(repo) as monitor:
         next_report(monitor, repo)
@@ -161,6 +161,10 @@ def test_deleting_the_state_folder_under_the_server_loses_nothing(repo):
         lost = next_report(monitor, repo, lambda r: r.ok and r.findings[0].check == "lost_work")
         shutil.rmtree(default_state_dir(), ignore_errors=True)
         next_report(monitor, repo)
+        next_report(monitor, repo)
+        assert "memory was lost" in monitor.report().state_error
+        for notice in default_state_dir().glob("*.lost-*"):
+            notice.unlink()
         next_report(monitor, repo, lambda r: r.ok and not monitor.report().state_error)
     assert Monitor(Flags(repos=(str(repo),))).report().repos[0].findings == lost.findings
 

@@ -14,7 +14,7 @@ from contextlib import closing
 import pytest
 
 from landwatch.config.folders import default_state_dir
-from landwatch.store.database import FILE_NAME
+from landwatch.store.losses import FILE_NAME
 from support.commands import LANDWATCH, landwatch
 from support.scanning import findings, scan_all
 
@@ -91,10 +91,9 @@ def execute(store, statement):
         lambda store: overwrite(store, 0),
         lambda store: overwrite(store, 4096),
         lambda store: os.truncate(store, 5000),
-        lambda store: execute(store, "UPDATE memory SET value = x'7b'"),
         lambda store: execute(store, "DROP TABLE scans"),
     ],
-    ids=["header", "pages", "cut short", "row", "table"],
+    ids=["header", "pages", "cut short", "table"],
 )
 def test_a_damaged_store_is_set_aside_and_reported_until_someone_removes_it(
     remembered, store, damage

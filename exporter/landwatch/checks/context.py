@@ -1,5 +1,7 @@
 """What every check is given."""
 
+from msgspec.structs import replace
+
 from landwatch.config.settings import RepoSettings
 from landwatch.model.catalog import CHECKS
 from landwatch.model.facts import GitFacts
@@ -9,6 +11,8 @@ from landwatch.model.text import shell_command
 
 
 class Context:
+    """One repository's facts, settings and memory at one moment, and a way to make findings."""
+
     def __init__(
         self, name: str, facts: GitFacts, settings: RepoSettings, memory: Memory, now: float
     ) -> None:
@@ -27,9 +31,16 @@ class Context:
         a rebase nor a date in the future restarts a clock.
         """
         earlier = self.memory.clocks.get(key)
-        seen_at = earlier.started_at if earlier and earlier.mark == mark else self.now
-        self.clocks[key] = Clock(mark, min(claimed or self.now, seen_at, self.now))
-        return self.clocks[key].started_at
+        if not earlier or earlier.mark != mark:
+            is_ahead = claimed and claimed > self.now + 1
+            earlier = Clock(mark, self.now, claimed=claimed if is_ahead else None)
+        claimed = claimed or self.now
+        if earlier.moved_by > 0 and claimed < earlier.started_at - earlier.moved_by / 2:
+            claimed = self.now  # It dates from when the wall clock was behind.
+        started_at = min(claimed, earlier.started_at, self.now)
+        is_same = started_at == earlier.started_at
+        self.clocks[key] = earlier if is_same else replace(earlier, started_at=started_at)
+        return started_at
 
     def limit(self, check: str) -> float:
         """The default one, if the check is switched off."""

@@ -16,7 +16,7 @@ from landwatch.model.report import ScanRecord
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration, format_time
 from landwatch.scanner.discovery import Discovery
-from landwatch.store.reading import stored_history, stored_reports
+from landwatch.store.reading import stored_gaps, stored_history, stored_reports
 
 
 @click.command(
@@ -45,7 +45,10 @@ def command(flags: Flags, since: float, every_scan: bool, as_json: bool) -> None
     histories = []
     for name, path in named:
         records = stored_history(config.state_dir, path)
-        recent_gaps = [gap for gap in gaps(records, now) if gap.end >= now - since]
+        # The store keeps gaps for longer than it keeps scans.
+        oldest = records[0].time if records else now
+        earlier = [g for g in stored_gaps(config.state_dir, path, 0, now) if g.end <= oldest]
+        recent_gaps = [gap for gap in (*earlier, *gaps(records, now)) if gap.end >= now - since]
         histories.append(
             (name, [each for each in records if each.time >= now - since], recent_gaps)
         )

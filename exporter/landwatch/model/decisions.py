@@ -32,6 +32,10 @@ class Decisions:
         """The same, under whatever subject that content was closed."""
         return ()
 
+    def closures_between(self, since: float, until: float) -> list[Closure]:
+        """Those that were given in that time and not undone, oldest first."""
+        return []
+
     def lease_on(self, names: Iterable[str]) -> Lease | None:
         """The last lease on any of these names, which may have ended."""
         return None

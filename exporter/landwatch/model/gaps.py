@@ -7,10 +7,12 @@ from msgspec import Struct
 
 from landwatch.model.report import ScanRecord
 
-_MISSED_SCANS = 3
+MISSED_SCANS = 3
 
 
 class Gap(Struct, frozen=True):
+    """A time in which no scan of a repository completed."""
+
     start: float
     end: float
 
@@ -28,6 +30,6 @@ def gaps(records: Sequence[ScanRecord], now: float) -> list[Gap]:
     for record, after in zip(starts, [*starts[1:], None], strict=False):
         interval = record.interval or usual
         end, working = (after.time, after.duration) if after else (now, record.duration)
-        if interval and end - record.time > _MISSED_SCANS * interval + working:
+        if interval and end - record.time > MISSED_SCANS * interval + working:
             found.append(Gap(record.time, end))
     return found

@@ -31,6 +31,7 @@ class AlarmEnding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     release_line: str | None = None
     reason: str | None = None
     closed_by: str | None = None
+    noticed_at: float = 0
 
 
 class HistorySummary(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,11 +7,15 @@ from landwatch.model.declared import JobMemory, LedgerMemory, TaskMemory
 from landwatch.model.facts import Edits
 
 
-class Clock(Struct, frozen=True):
+class Clock(Struct, frozen=True, omit_defaults=True):
     """When a thing was first seen in the state that `mark` describes."""
 
     mark: str
     started_at: float
+    claimed: float | None = None
+    """The thing's own date, if that lay in the future."""
+    moved_by: float = 0
+    """What was last added to `started_at`, because the wall clock was changed."""
 
 
 class Followed(Struct, frozen=True):

@@ -102,3 +102,5 @@ class RepoHistory(Struct, frozen=True, kw_only=True):
     """Those that were late at any time in the period."""
     closures: tuple[Closure, ...] = ()
     """All that were given in the period: snoozes, and those of jobs and tasks, too."""
+    unreadable_rows: int = 0
+    """How many stored records had to be left out."""

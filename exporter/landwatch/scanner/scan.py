@@ -45,7 +45,8 @@ class RepoScanner:
         self.observer = self._git.observer
         self._clock = clock
         self._retired = retired
-        self._facts = Facts()
+        self.facts = Facts()
+        """As the last completed scan read them."""
         self._ledger_dir: Path | None = None
         self._sources: list[Source] = []
 
@@ -68,18 +69,18 @@ class RepoScanner:
         scan = Scan(
             target=target, memory=memory, folders=folders, deadline=deadline, clock=self._clock
         )
-        facts = self._facts
+        facts = self.facts
         for source in self._sources:
             facts = source.read(scan, facts)
         scan.view.prover.finish()
-        self._facts = replace(facts, read_at=self._clock())
+        self.facts = replace(facts, read_at=self._clock())
         return scan.view
 
     def evaluate(
         self, target: Target, memory: Memory, now: float | None = None
     ) -> tuple[RepoReport, Memory]:
         """Run the checks on the kept facts, as of when they were read or at a later time."""
-        facts = self._facts
+        facts = self.facts
         now = now or facts.read_at
         evaluation = evaluate(Context(target.name, facts.git, target.settings, memory, now), facts)
         report = RepoReport(

@@ -1,9 +1,8 @@
-"""One watched repository over time: its latest report, its memory, and the record of its scans."""
+"""One watched repository over time: its scans, and its latest report."""
 
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -13,14 +12,17 @@ from msgspec.structs import replace
 from landwatch.git.observer import Folders, GitView
 from landwatch.git.target import Target
 from landwatch.git.worktrees.shadow import CacheError
+from landwatch.history.clock import has_jumped
+from landwatch.history.current import Scanned
 from landwatch.model.caps import MAX_MEASURED_FILES
 from landwatch.model.errors import LandwatchError
 from landwatch.model.memory import Memory
-from landwatch.model.report import RepoReport, ScanRecord, WorktreeUsage
+from landwatch.model.report import RepoReport, WorktreeUsage
 from landwatch.model.text import printable, to_text
 from landwatch.scanner import disk
+from landwatch.scanner.clock import files_from_the_future, read_clock
+from landwatch.scanner.recording import Recording
 from landwatch.scanner.scan import RepoScanner
-from landwatch.store.observations import Observations
 from landwatch.store.store import Store
 from landwatch.store.workspace import Workspace
 from landwatch.system.deadline import Deadline
@@ -43,10 +45,9 @@ class Watch:
         )
         self.observer = self._scanner.observer
         self._publishing = threading.RLock()
-        self._stored = store.load(target.path, Observations())
-        self._memory = self._stored.memory
+        self._recording = Recording(store, target.path)
         self._is_recorder = False
-        last = self._stored.report or RepoReport(name=target.name, path=target.path)
+        last = self._recording.last_report or RepoReport(name=target.name, path=target.path)
         self.report = self._as_configured(replace(last, ok=False, error=None, attempted_at=None))
 
     def scan(self, deadline: Deadline) -> None:
@@ -54,8 +55,8 @@ class Watch:
         started = time.monotonic()
         try:
             with self.looking(deadline) as (report, memory, _):
-                self._memory = memory
-                self._publish(report, time.monotonic() - started)
+                scanned = Scanned(self._scanner.facts, report, memory)
+                self._publish(report, time.monotonic() - started, scanned)
         except LandwatchError as error:
             self.fail(str(error), time.monotonic() - started)
         except (OSError, CacheError) as error:
@@ -69,14 +70,15 @@ class Watch:
         """Scan without publishing. The view can be asked more until the block ends."""
         fault = self._take_turn()
         self._store.note_fault(self.target.path, fault)
-        self._catch_up()
-        scan = partial(self._scanner.scan, self.target, self._memory, deadline=deadline)
+        with self._publishing:
+            self._recording.catch_up(as_recorder=self._is_recorder)
+        scan = partial(self._scan_by_one_clock, deadline=deadline)
         with ExitStack() as stack:
             result = None
             if self._is_recorder and not fault:
                 try:
-                    result = scan(Folders(self._workspace.cache, self._workspace.fetched))
-                    self._save_verdicts()
+                    with self._saving_verdicts():
+                        result = scan(Folders(self._workspace.cache, self._workspace.fetched))
                 except (CacheError, OSError) as error:
                     fault = self._state_fault(error)
             if result is None:
@@ -91,18 +93,17 @@ class Watch:
     def fail(self, error: str, duration: float) -> None:
         """It keeps its last findings: a scan that could not look resolves nothing."""
         with self._publishing:
-            self._publish(replace(self.report, ok=False, error=error), duration)
+            self._publish(replace(self.report, ok=False, error=error), duration, None)
 
     def measure(self, usages: list[WorktreeUsage], deadline: Deadline) -> None:
         measured = disk.measure(self.target, usages, time.time(), deadline)
         with self._publishing:
             self.report = self._with_measures(self.report, (*self.report.worktrees, *measured))
 
-    def save(self, record: ScanRecord | None = None) -> None:
+    def save(self) -> None:
         with self._publishing:
             if self._is_recorder:
-                saved = self._store.save(self._stored, self.report, self._memory, record)
-                self._stored = saved or self._stored
+                self._recording.save(self.report)
 
     def close(self) -> None:
         with self._publishing:
@@ -110,48 +111,58 @@ class Watch:
             self._workspace.release()
 
     def withdraw_faults(self) -> None:
-        for user in (self.target.path, f"scan of {self.target.path}"):
-            self._store.note_fault(user, None)
+        for user in ("", "scan of ", "clock of ", "rows of "):
+            self._store.note_fault(user + self.target.path, None)
 
     def _take_turn(self) -> str | None:
         """Beside another process that records, read its observations and record nothing."""
         try:
-            self._is_recorder = self._record and self._workspace.take()
+            self._is_recorder = self._record and self._store.create() and self._workspace.take()
             if self._is_recorder:
                 require_room(self._workspace.cache)
         except OSError as error:
             return self._state_fault(error)
         return None
 
-    def _catch_up(self) -> None:
-        stored = self._store.load(self.target.path, self._stored)
-        with self._publishing:
-            if stored is not self._stored:
-                self._stored, self._memory = stored, stored.memory
-            elif self._memory is stored.memory and self._memory.retired_tasks:
-                self._memory = replace(self._memory, retired_tasks={})  # The store has them now.
-                self._stored = replace(stored, memory=self._memory)
+    def _scan_by_one_clock(
+        self, folders: Folders, deadline: Deadline
+    ) -> tuple[RepoReport, Memory, GitView]:
+        """A scan during which the clock was changed would mix two times, so it is done again."""
+        while True:
+            before = read_clock()
+            with self._publishing:
+                notice = self._recording.fit_to_clock(before)
+            notice = notice or files_from_the_future(self.target, before.now)
+            self._store.note_fault(f"clock of {self.target.path}", notice)
+            result = self._scanner.scan(self.target, self._recording.memory, folders, deadline)
+            if not has_jumped(before, read_clock()):
+                return result
 
-    def _save_verdicts(self) -> None:
+    @contextmanager
+    def _saving_verdicts(self) -> Iterator[None]:
+        """Also when the scan fails or times out, so that the next one gets further."""
         prover = self._scanner.observer.prover
-        if prover.unsaved:
-            self._workspace.save_verdicts(prover.verdicts)
-            prover.unsaved = False
+        try:
+            yield
+        finally:
+            if prover.unsaved and self._is_recorder:
+                self._workspace.save_verdicts(prover.verdicts)
+                prover.unsaved = False
 
     def _state_fault(self, error: Exception) -> str:
         cause = getattr(error, "strerror", None) or error
         return f"cannot use the state folder {to_text(self._store.state_dir)}: {cause}"
 
-    def _publish(self, report: RepoReport, duration: float) -> None:
-        now = time.time()
+    def _publish(self, report: RepoReport, duration: float, scanned: Scanned | None) -> None:
         with self._publishing:
             if report.error != self.report.error:
                 log.info(
                     "%s: %s", printable(report.name), printable(report.error or "scanning again")
                 )
             report = self._with_measures(self._as_configured(report), self.report.worktrees)
-            self.report = replace(report, attempted_at=now, duration=duration)
-            self.save(_record_of(self.report, now, self.interval))
+            self.report = self._recording.add(
+                replace(report, duration=duration), scanned, self.interval, save=self._is_recorder
+            )
 
     def _as_configured(self, report: RepoReport) -> RepoReport:
         settings = self.target.settings
@@ -172,18 +183,3 @@ class Watch:
                 f"{usage.path} has over {MAX_MEASURED_FILES:,} files, so its size is a lower bound"
             )
         return replace(report, worktrees=worktrees, caps=caps)
-
-
-def _record_of(report: RepoReport, now: float, interval: float | None) -> ScanRecord:
-    checks = report.checks if report.ok else ()
-    found = Counter(finding.check for finding in report.findings)
-    late = Counter(finding.check for finding in report.late(now))
-    return ScanRecord(
-        repo=report.name,
-        time=now,
-        duration=report.duration,
-        interval=interval,
-        error=report.error,
-        findings={check: found[check] for check in checks},
-        late={check: late[check] for check in checks},
-    )

@@ -1,8 +1,6 @@
-"""The SQLite file: its format, and what happens when it is damaged."""
+"""The SQLite file: opening it, and telling its faults apart."""
 
-import os
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,9 +8,9 @@ from pathlib import Path
 from landwatch.model.errors import LandwatchError
 from landwatch.model.text import to_text
 from landwatch.store.formats import FORMAT_VERSION, migrate
+from landwatch.store.losses import FILE_NAME, has_recorded, note_emptied
 
-FILE_NAME = "store.sqlite3"
-_DAMAGED = f"{FILE_NAME}.damaged-"
+_OLDEST_SQLITE = (3, 24)
 _BUSY_SECONDS = 10
 
 
@@ -21,7 +19,7 @@ class StoreError(LandwatchError):
 
 
 class DamagedStoreError(StoreError):
-    pass
+    """The file itself is unsound, and not just a row in it."""
 
 
 class NewerStoreError(LandwatchError):
@@ -31,7 +29,7 @@ class NewerStoreError(LandwatchError):
 @contextmanager
 def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
     """A store that does not exist reads as an empty one, and is not created."""
-    with _translated(state_dir), closing(sqlite3.connect(":memory:")) as copy:
+    with translated(state_dir), closing(sqlite3.connect(":memory:")) as copy:
         version = 0
         if _exists(state_dir / FILE_NAME):
             with _transaction(state_dir, "rw", "BEGIN") as connection:
@@ -47,39 +45,18 @@ def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
     """One transaction, so that a crash leaves all of it or none."""
-    with _translated(state_dir):
+    with translated(state_dir):
         make_state_dir(state_dir)
         with _transaction(state_dir, "rwc", "BEGIN IMMEDIATE") as connection:
             if (version := _version(connection, state_dir)) < FORMAT_VERSION:
+                if not version and has_recorded(state_dir):
+                    note_emptied(state_dir)
                 migrate(connection, version)
             yield connection
 
 
 def make_state_dir(state_dir: Path) -> None:
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
-def set_aside(state_dir: Path) -> None:
-    """Keep a damaged store under another name, for whoever wants to salvage it."""
-    kept = state_dir / f"{_DAMAGED}{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}"
-    with _translated(state_dir):
-        for suffix in ("-journal", ""):
-            if _exists(file := state_dir / f"{FILE_NAME}{suffix}"):
-                file.rename(f"{kept}{suffix}")
-
-
-def damage_notice(state_dir: Path) -> str | None:
-    """It stands until someone has seen it and removed the file."""
-    try:
-        kept = min(state_dir.glob(f"{_DAMAGED}*"), default=None)
-    except OSError:
-        return None
-    if kept is None:
-        return None
-    return (
-        "the store was damaged, so some of what earlier scans saw may be forgotten; "
-        f"it was set aside as {to_text(kept)}: move or delete that file to clear this"
-    )
 
 
 def _exists(file: Path) -> bool:
@@ -96,6 +73,7 @@ def _transaction(state_dir: Path, mode: str, begin: str) -> Iterator[sqlite3.Con
     address = f"{(state_dir / FILE_NAME).as_uri()}?mode={mode}"
     connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
     with closing(connection):
+        connection.text_factory = lambda text: text.decode(errors="replace")
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(begin)
         yield connection
@@ -113,15 +91,23 @@ def _version(connection: sqlite3.Connection, state_dir: Path) -> int:
 
 
 @contextmanager
-def _translated(state_dir: Path) -> Iterator[None]:
+def translated(state_dir: Path) -> Iterator[None]:
+    """Turns every fault of the state folder into a `StoreError`."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the store needs "
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later; nothing is remembered until then"
+        )
     place = f"the state folder {to_text(state_dir)}"
     try:
         yield
     except OSError as error:
         raise StoreError(f"cannot use {place}: {error.strerror}") from error
-    except (sqlite3.Error, ValueError) as error:
-        # A ValueError is a row that does not decode; SQLITE_ERROR is a table that is not there.
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        is_missing_part = str(error).startswith(
+            ("no such table", "no such column", "no such index")
+        )
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or is_missing_part:
             raise DamagedStoreError(f"the store in {place} is damaged: {error}") from error
         raise StoreError(f"cannot use {place}: {error}") from error

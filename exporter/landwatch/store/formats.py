@@ -3,6 +3,12 @@
 from collections.abc import Callable
 from sqlite3 import Connection
 
+from landwatch.history.coverage import add_scan
+from landwatch.history.state import Coverage, Records
+from landwatch.store.records import save_records
+from landwatch.store.rows import save_entries
+from landwatch.store.scans import KEPT_SCANS, read_scans
+
 
 def _format_1(connection: Connection) -> None:
     _run(
@@ -25,7 +31,7 @@ def _format_1(connection: Connection) -> None:
 
 
 def _format_2(connection: Connection) -> None:
-    """Adds the work history."""
+    """Adds the work history, and gives it the gaps in the scans that are on record."""
     _run(
         connection,
         """CREATE TABLE history (
@@ -35,6 +41,13 @@ def _format_2(connection: Connection) -> None:
         CREATE INDEX history_by_time ON history (repo, kind, time);
         CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID""",
     )
+    for (repo,) in connection.execute("SELECT id FROM repos").fetchall():
+        coverage = Coverage()
+        gaps: Records = {}
+        for scan in read_scans(connection, repo, 0, KEPT_SCANS):
+            coverage = add_scan(coverage, scan, gaps)
+        save_records(connection, repo, gaps)
+        save_entries(connection, repo, {}, {"history coverage": {"": coverage}})
 
 
 _STEPS: tuple[Callable[[Connection], None], ...] = (_format_1, _format_2)

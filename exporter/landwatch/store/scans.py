@@ -6,6 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from landwatch.model.report import ScanRecord
+from landwatch.store.records import forget_old_records
+from landwatch.store.rows import decode
 
 KEPT_SCANS = 20_000
 """Per repository: two weeks of a scan a minute."""
@@ -18,6 +20,9 @@ class _Outcome(Struct, frozen=True):
     error: str | None
     findings: dict[str, int]
     late: dict[str, int]
+
+
+_UNREADABLE = _Outcome("", None, "the record of this scan cannot be read", {}, {})
 
 
 def add_scan(connection: sqlite3.Connection, repo: int, record: ScanRecord) -> None:
@@ -34,6 +39,16 @@ def add_scan(connection: sqlite3.Connection, repo: int, record: ScanRecord) -> N
     )
     if number % _SWEEP_EVERY == 0:
         connection.execute("DELETE FROM outcomes WHERE id NOT IN (SELECT outcome FROM scans)")
+        forget_old_records(connection, repo)
+
+
+def redate_scans(connection: sqlite3.Connection, repo: int, latest: int, by: float) -> None:
+    """Correct the times of that many of the latest scans."""
+    connection.execute(
+        "UPDATE scans SET time = time + ?3 WHERE repo = ?1 "
+        "AND number > (SELECT max(number) FROM scans WHERE repo = ?1) - ?2",
+        (repo, latest, by),
+    )
 
 
 def read_scans(
@@ -41,12 +56,13 @@ def read_scans(
 ) -> list[ScanRecord]:
     """The latest ones, oldest first."""
     rows = connection.execute(
-        "SELECT time, duration, body FROM scans JOIN outcomes ON outcomes.id = outcome "
+        "SELECT CAST(time AS REAL), CAST(duration AS REAL), CAST(body AS BLOB) "
+        "FROM scans JOIN outcomes ON outcomes.id = outcome "
         "WHERE repo = ? AND time >= ? ORDER BY number DESC LIMIT ?",
         (repo, since, limit),
     ).fetchall()
     bodies = {body for _, _, body in rows}
     fields = {
-        body: msgspec.structs.asdict(msgspec.json.decode(body, type=_Outcome)) for body in bodies
+        body: msgspec.structs.asdict(decode(body, _Outcome) or _UNREADABLE) for body in bodies
     }
     return [ScanRecord(time=time, duration=took, **fields[body]) for time, took, body in rows[::-1]]

@@ -12,12 +12,15 @@ import msgspec
 from landwatch.git.landing.prover import Verdicts
 from landwatch.model.times import DAY
 from landwatch.store.database import make_state_dir
+from landwatch.store.losses import LOCKS
 from landwatch.system.files import locked, modified_at, write_atomically
 
 _CACHE_LIFE = 30 * DAY
 
 
 class Workspace:
+    """The cache, fetched objects and lock of one repository."""
+
     def __init__(self, state_dir: Path, repo_path: str) -> None:
         name = hashlib.sha256(repo_path.encode()).hexdigest()[:16]
         self.cache = state_dir / "cache" / name
@@ -26,7 +29,7 @@ class Workspace:
         self.ledger = state_dir / "ledgers" / name
         """For a repository that has no git folder here to keep one in."""
         self._state_dir = state_dir
-        self._lock_file = state_dir / "locks" / name
+        self._lock_file = state_dir / LOCKS / name
         self._held = contextlib.ExitStack()
         self._lock: int | None = None
 
@@ -53,7 +56,7 @@ class Workspace:
     def load_verdicts(self) -> Verdicts | None:
         try:
             return msgspec.msgpack.decode((self.cache / "verdicts").read_bytes(), type=Verdicts)
-        except (OSError, ValueError):
+        except (OSError, ValueError, msgspec.DecodeError):
             return None
 
     def save_verdicts(self, verdicts: Verdicts) -> None:

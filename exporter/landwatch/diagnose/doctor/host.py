@@ -21,7 +21,7 @@ from landwatch.model.report import RepoReport
 from landwatch.model.text import counted, shell_command, to_text
 from landwatch.relay.settings import TOKEN_VARIABLE
 from landwatch.stack.receivers import load_receivers
-from landwatch.store.database import damage_notice
+from landwatch.store.losses import loss_notice
 from landwatch.store.reading import stored_reports
 
 _SECRET_VARIABLE = re.compile(
@@ -49,7 +49,7 @@ def check_state(config: Config) -> Result:
         return failed("state", f"cannot write in {shown}: {error.strerror}", fix)
     except LandwatchError as error:
         return failed("state", str(error), "run `landwatch scan`, which sets a damaged store aside")
-    if notice := damage_notice(folder):
+    if notice := loss_notice(folder):
         return failed("state", notice, "check the disk, and then remove that file")
     if existing == folder and folder.stat().st_mode & stat.S_IWOTH:
         detail = f"anyone on this host can write {shown}, and so start a drill"

@@ -7,6 +7,8 @@ import resource
 import subprocess
 import zlib
 
+import pytest
+
 from landwatch.model.caps import MAX_CHANGED_FILES, MAX_FINDINGS
 from support.commands import LANDWATCH
 from support.repos import Repo
@@ -37,6 +39,7 @@ def scan_in_little_memory(repo, tmp_path):
     return report, (tmp_path / "m.prom").read_text(), done.stderr
 
 
+@pytest.mark.slow
 def test_half_a_million_untracked_files(repo, tmp_path):
     agent = repo.worktree("agent")
     make_files(agent.path, 500_000)
@@ -82,6 +85,7 @@ def commit_blob(repo, branch, parent, blob):
     )
 
 
+@pytest.mark.slow
 def test_a_gigabyte_on_a_branch(tmp_path):
     source = Repo.create(tmp_path / "source")
     source.commit({"file.txt": None, "model.bin": "small"})

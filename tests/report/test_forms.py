@@ -49,6 +49,7 @@ def test_a_quiet_night_that_was_watched_reads_as_well():
         (report(histories=Histories(error="disk full")), "Incomplete"),
         (report(scanned(ok=False, error="gone")), "Incomplete"),
         (report(scanned(scanned_at=NOW - 3600)), "Incomplete"),
+        (report(unreadable_rows=1), "Incomplete"),
         (report(scanned(checks=())), "Incomplete"),
         (report(scans={"state_error": "memory was lost"}), "Incomplete"),
         (report(scans={"self_test": SelfTest(NOW, {"lost_work": False})}), "Incomplete"),

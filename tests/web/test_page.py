@@ -9,7 +9,7 @@ from landwatch.model.report import FetchStatus, SelfTest
 from landwatch.web.page.query import Query
 from landwatch.web.page.status import status_page
 from landwatch.web.page.strip import draw_strip
-from support.web import NOW, Scanner, finding, record, scanned
+from support.web import NOW, Scanner, finding, history, record, scanned
 
 UNKNOWN = "Cannot tell whether work is late"
 
@@ -92,8 +92,16 @@ def test_characters_that_reorder_text_are_shown_as_escapes():
 def test_the_strip_shows_gaps_between_scans_and_since_the_last():
     records = [record(9060), record(9000, late=1), record(660, error="hung"), record(600)]
 
-    strip = draw_strip(records, gaps(records, NOW), NOW)
+    strip = draw_strip(records, history(gaps=tuple(gaps(records, NOW))), NOW)
 
     assert [mark.kind for mark in strip.marks] == ["clear", "late", "gap", "failed", "clear", "gap"]
     assert [mark.label for mark in strip.marks if mark.label] == ["2h 20m gap", "10m gap"]
     assert strip.summary == "4 scans in 2h 31m, 1 failed, 2 gaps in the last 24h"
+
+
+def test_the_strip_claims_no_gaps_only_for_the_time_that_it_knows_of():
+    def summary(watched_from):
+        return draw_strip([record(60)], history(watched_from=watched_from), NOW).summary
+
+    assert summary(NOW - 60) == "1 scan in 1m, no gaps in its first 1m"
+    assert summary(None) == "1 scan in 1m"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from landwatch.model.gaps import Gap
 from landwatch.model.report import Closure, Finding, RepoReport, Report
 from landwatch.model.silences import Silence, Silences
+from landwatch.model.text import counted
 from landwatch.model.times import format_duration, parse_duration
 from landwatch.model.work import Piece, RepoHistory
 from landwatch.report.health import Headline, Problem, find_problems, judge
@@ -44,8 +45,20 @@ class Histories(Struct, frozen=True):
 
     @property
     def problems(self) -> list[Problem]:
-        title = "The history could not be read"
-        return [Problem(title, self.error, True, "LandwatchStateFailing")] if self.error else []
+        alert = "LandwatchStateFailing"
+        if self.error:
+            return [Problem("The history could not be read", self.error, True, alert)]
+        return [
+            Problem(
+                f"{each.name}: {counted(each.unreadable_rows, 'record')} could not be read",
+                "The work and gaps in them are not shown.",
+                True,
+                alert,
+                each.name,
+            )
+            for each in self.by_path.values()
+            if each.unreadable_rows
+        ]
 
 
 class Unwatched(Struct, frozen=True):

@@ -54,9 +54,7 @@ def status_page(source: Source, query: Query, now: float) -> Response:
         ],
         states={repo.path: scan_state(repo, report.interval, now) for repo in report.repos},
         strips={
-            repo.path: draw_strip(
-                source.scans(repo, SCANS_SHOWN), list(histories.of(repo).gaps), now
-            )
+            repo.path: draw_strip(source.scans(repo, SCANS_SHOWN), histories.of(repo), now)
             for repo in report.repos
         },
     )

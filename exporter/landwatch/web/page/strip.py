@@ -7,7 +7,8 @@ from msgspec import Struct
 from landwatch.model.gaps import Gap
 from landwatch.model.report import ScanRecord
 from landwatch.model.text import counted
-from landwatch.model.times import format_duration, format_time
+from landwatch.model.times import DAY, format_duration, format_time
+from landwatch.model.work import RepoHistory
 
 SCANS_SHOWN = 60
 
@@ -29,8 +30,9 @@ class Strip(Struct, frozen=True):
     summary: str
 
 
-def draw_strip(records: list[ScanRecord], gaps: list[Gap], now: float) -> Strip:
-    """`gaps` are those of the last day."""
+def draw_strip(records: list[ScanRecord], history: RepoHistory, now: float) -> Strip:
+    """`history` is that of the last day."""
+    gaps = list(history.gaps)
     if not records:
         return Strip([], gaps, "No scans on record")
     marks = [_scan_mark(record) for record in records]
@@ -42,7 +44,10 @@ def draw_strip(records: list[ScanRecord], gaps: list[Gap], now: float) -> Strip:
     parts = [f"{counted(len(records), 'scan')} in {format_duration(now - records[0].time)}"]
     if failed:
         parts.append(f"{failed} failed")
-    parts.append(f"{counted(len(gaps), 'gap') if gaps else 'no gaps'} in the last 24h")
+    if history.watched_from is not None:
+        known = format_duration(now - history.watched_from)
+        period = "in the last 24h" if history.watched_from <= now - DAY else f"in its first {known}"
+        parts.append(f"{counted(len(gaps), 'gap') if gaps else 'no gaps'} {period}")
     return Strip(sorted(marks), gaps, ", ".join(parts))
 
 

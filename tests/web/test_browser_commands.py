@@ -1,0 +1,51 @@
+"""The commands on a real server's page do in a shell what the page says."""
+
+import os
+import subprocess
+import sys
+
+from support.commands import eventually
+from support.web import serving
+
+
+def test_a_row_s_commands_explain_take_and_close_it_with_the_server_s_settings(
+    browser, repo, tmp_path
+):
+    def run(word):
+        (command,) = (each for each in commands if word in each)
+        path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+        done = subprocess.run(
+            ["bash", "-c", command],
+            env=os.environ | {"PATH": path},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode in (0, 1), done.stderr
+        return done.stdout
+
+    def shows(selector, words):
+        browser.refresh()
+        return any(words in text for text in browser.texts(selector))
+
+    # It is in main, so only a command that keeps --trunk agrees with the page.
+    name = "it's-$HOME"
+    repo.git("branch", "dev")
+    repo.branch(name)
+    repo.squash(name)
+    config = tmp_path / "my config.yml"
+    config.write_text(f"repos: [{{path: '{repo}', name: app, ignore_branches: [main]}}]")
+    flags = ("--config.file", config, "--trunk=dev", "--interval=1s")
+
+    with serving(tmp_path / "log", *flags) as server:
+        browser.open(server.url)
+        assert browser.texts("#late .name") == [name]
+        browser.find("#late summary").click()
+        commands = browser.texts("#late code")
+
+        assert "has not landed" in run("landwatch explain")
+        run("landwatch take")
+        eventually(lambda: shows("#late .tag", "taken by"))
+        run("--false-alarm")
+        eventually(lambda: shows("#closed h3", f"false alarm {name}"))
+        assert browser.texts("#late .name") == []

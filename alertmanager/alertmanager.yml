@@ -19,9 +19,17 @@ route:
         - matchers: ['alertname="Watchdog"']
           receiver: landwatch-heartbeat
           group_wait: 0s
-          group_interval: 1m
-          # Equal intervals would halve the rate.
+          # A repeat waits for the next group_interval, so this is one ping a minute.
+          group_interval: 30s
           repeat_interval: 50s
+        - matchers: ['alertname="LandwatchFindingTaken"']
+          receiver: landwatch-nobody
+        - matchers: ['alertname="LandwatchDigest"']
+          receiver: landwatch-digest
+          group_by: ['...']
+          group_wait: 0s
+          group_interval: 1m
+          repeat_interval: 24h
         # A drill is an incident of its own, and goes everywhere.
         - matchers: ['repo=~"landwatch-drill-.+"']
           receiver: landwatch-page
@@ -37,8 +45,40 @@ route:
             - matchers: ['subject!=""']
               group_by: [alertname, instance, repo]
         - matchers: ['severity="info"']
-          group_interval: 24h
+          group_interval: 12h
           repeat_interval: 23h
+
+inhibit_rules:
+  # A finding that someone has taken does not repeat, whichever clone it was taken in.
+  - source_matchers: ['alertname="LandwatchFindingTaken"']
+    target_matchers: &finding ['service="landwatch"', 'severity!="none"']
+    equal: [instance, repo, check, subject]
+  - source_matchers: ['alertname="LandwatchFindingTaken"', 'pushed_to!=""']
+    target_matchers: *finding
+    equal: [pushed_to, subject]
+  # When a label changes, Prometheus ends the alert and starts another. The new one mutes the old
+  # one's "resolved". Each value needs a rule, since an alert must not match both sides.
+  - source_matchers: ['waiting_on="author"']
+    target_matchers: ['service="landwatch"', 'waiting_on!="author"']
+    equal: &same [service, alertname, instance, repo, check, subject]
+  - source_matchers: ['waiting_on="checks"']
+    target_matchers: ['service="landwatch"', 'waiting_on!="checks"']
+    equal: *same
+  - source_matchers: ['waiting_on="reviewer"']
+    target_matchers: ['service="landwatch"', 'waiting_on!="reviewer"']
+    equal: *same
+  - source_matchers: ['waiting_on="maintainer"']
+    target_matchers: ['service="landwatch"', 'waiting_on!="maintainer"']
+    equal: *same
+  - source_matchers: ['service="landwatch"', 'waiting_on=""']
+    target_matchers: ['waiting_on!=""']
+    equal: *same
+  - source_matchers: ['agent!=""']
+    target_matchers: ['service="landwatch"', 'agent=""']
+    equal: *same
+  - source_matchers: ['agent!~"|unknown"']
+    target_matchers: ['service="landwatch"', 'agent="unknown"']
+    equal: *same
 
 receivers:
   - name: landwatch-page
@@ -77,3 +117,16 @@ receivers:
       - url: https://heartbeat.invalid/replace-with-your-ping-url
         # A heartbeat service would count "resolved" as one more healthy ping.
         send_resolved: false
+
+  - name: landwatch-digest
+    slack_configs:
+      - api_url_file: /etc/alertmanager/secrets/slack-webhook-url
+        send_resolved: false
+        color: '#808080'
+        title: '{{ template "landwatch.digest.title" . }}'
+        title_link: '{{ (index .Alerts 0).GeneratorURL }}'
+        fallback: '{{ template "landwatch.digest.title" . }}'
+        text: '{{ template "landwatch.digest.text" . }}'
+        mrkdwn_in: [pretext]
+
+  - name: landwatch-nobody

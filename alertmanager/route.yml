@@ -1,6 +1,6 @@
 # For an existing Alertmanager. Put this route FIRST under `route.routes`, or a route on
-# alertname="Watchdog" takes landwatch's heartbeat. Copy the three receivers from alertmanager.yml,
-# and add landwatch.tmpl to `templates`.
+# alertname="Watchdog" takes landwatch's heartbeat. Copy `receivers` and `inhibit_rules` from
+# alertmanager.yml, and add landwatch.tmpl to `templates`.
 - matchers: ['service="landwatch"']
   receiver: landwatch-chat
   # With `instance`, hosts that each run a stack do not resolve each other's incidents.
@@ -12,9 +12,17 @@
     - matchers: ['alertname="Watchdog"']
       receiver: landwatch-heartbeat
       group_wait: 0s
-      group_interval: 1m
-      # Equal intervals would halve the rate.
+      # A repeat waits for the next group_interval, so this is one ping a minute.
+      group_interval: 30s
       repeat_interval: 50s
+    - matchers: ['alertname="LandwatchFindingTaken"']
+      receiver: landwatch-nobody
+    - matchers: ['alertname="LandwatchDigest"']
+      receiver: landwatch-digest
+      group_by: ['...']
+      group_wait: 0s
+      group_interval: 1m
+      repeat_interval: 24h
     # A drill is an incident of its own, and goes everywhere.
     - matchers: ['repo=~"landwatch-drill-.+"']
       receiver: landwatch-page
@@ -30,5 +38,5 @@
         - matchers: ['subject!=""']
           group_by: [alertname, instance, repo]
     - matchers: ['severity="info"']
-      group_interval: 24h
+      group_interval: 12h
       repeat_interval: 23h

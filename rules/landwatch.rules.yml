@@ -1,27 +1,31 @@
 # landwatch's alerts. Limits are set in landwatch's config, not here. docs/alerts.md is the guide.
 #
-# A plain `metric > limit` resolves when the exporter dies, which reads as "fixed". So the
-# recording rules remember their last value, hold it while nobody can look, and write -1 once when
-# it is really over. They time things in watched seconds, which a sleep or a restart neither adds
-# to nor resets. Each rule reads those above it: keep them in one group, in this order.
+# A plain `metric > limit` resolves when the exporter dies, which reads as "fixed". So two records,
+# landwatch:late and landwatch:fault_seconds, keep their last value while nobody can look, and
+# write -1 once when it is really over. Every alert reads one of the two.
+#
+# Keep the rules in one group. A rule may read those above it. To read one below it, add
+# `offset 1ms`: Prometheus 3 may run that one first.
 groups:
   - name: landwatch
     interval: 15s
     rules:
       # Part 1: the clock. A gap longer than usual between evaluations is time that nobody watched.
-      - record: landwatch:evaluation_gap_seconds
-        expr: time() - max(last_over_time(landwatch:evaluated_timestamp_seconds[7d])) > 0
       - record: landwatch:evaluated_timestamp_seconds
         expr: vector(time())
-      - record: landwatch:longest_step_seconds
-        expr: clamp(min(min_over_time(landwatch:evaluation_gap_seconds[1d])) or vector(0), 1 * 60, 5 * 60)
-      # What this evaluation adds to each timer.
+      - record: landwatch:evaluation_gap_seconds
+        expr: time() - max(last_over_time(landwatch:evaluated_timestamp_seconds[7d] offset 1ms))
+      # What this evaluation adds to each timer: the gap, but no more than a usual one.
       - record: landwatch:watched_step_seconds
-        expr: clamp(max(landwatch:evaluation_gap_seconds) or vector(0), 0, scalar(max(landwatch:longest_step_seconds)))
+        expr: |
+          clamp_max(
+            max(landwatch:evaluation_gap_seconds) or vector(0),
+            scalar(clamp(min(min_over_time(landwatch:evaluation_gap_seconds[1d])) or vector(0), 1 * 60, 5 * 60))
+          )
       # The length of a sleep that has just ended, while the exporter gets time to look again.
       - record: landwatch:slept_seconds
         expr: |
-          max(max_over_time(landwatch:evaluation_gap_seconds[3m])) > 2 * max(landwatch:longest_step_seconds)
+          max(max_over_time(landwatch:evaluation_gap_seconds[3m])) > 2 * max(max_over_time(landwatch:watched_step_seconds[3m]))
           or vector(0)
 
       # Part 2: what is watched, and what is late.
@@ -34,65 +38,64 @@ groups:
             or on (job, instance) last_over_time(landwatch:exporter_up[1h]) * 0
           ) unless on (instance) landwatch:retired
 
+      # Of the clones that report one pushed branch, only the first notifies. It keeps its place
+      # for ten minutes after its alert ends, so that the others can fetch and see the same.
+      - record: landwatch:notified_elsewhere
+        expr: |
+          landwatch_late_finding_info{pushed_to!=""}
+          unless on (job, instance, repo, subject) topk by (pushed_to, subject) (1,
+            last_over_time(landwatch:late{pushed_to!=""}[10m] offset 1ms) or landwatch_late_finding_info{pushed_to!=""} * -2
+          )
+
       - record: landwatch:previously_late
-        expr: last_over_time(landwatch:late[1h])
+        expr: last_over_time(landwatch:late[1h] offset 1ms)
       # The age of each late finding.
       - record: landwatch:late
         expr: |
-          (
-            (landwatch_finding_age_seconds > landwatch_finding_limit_seconds
-              or landwatch_finding_age_seconds and landwatch_finding_limit_seconds == 0)
-            # What went late during a sleep waits for a fresh scan.
-            and (landwatch:previously_late >= 0
-              or landwatch_finding_age_seconds >= landwatch_finding_limit_seconds + scalar(max(landwatch:slept_seconds)))
-            # A series that vanishes while Prometheus restarts gets no stale marker.
-            and timestamp(landwatch_finding_age_seconds) + 45
-              > on (job, instance) group_left max by (job, instance) (timestamp(landwatch_build_info))
+          label_replace(
+            (
+              (landwatch_finding_age_seconds > landwatch_finding_limit_seconds
+                or landwatch_finding_age_seconds and landwatch_finding_limit_seconds == 0)
+              # What went late during a sleep waits for a fresh scan.
+              unless (landwatch_finding_age_seconds < landwatch_finding_limit_seconds + scalar(max(landwatch:slept_seconds))
+                unless on (job, instance, repo, check, subject) landwatch:previously_late >= 0)
+              # A series that vanishes while Prometheus restarts gets no stale marker.
+              and timestamp(landwatch_finding_age_seconds) + 45
+                > on (job, instance) group_left max by (job, instance) (timestamp(landwatch_build_info))
+              unless on (job, instance, repo, check, subject) landwatch:notified_elsewhere
+            )
+            # Adds 0, and the newest labels that describe the finding, if there are any.
+            + ignoring (agent, waiting_on, pushed_to, explanation) group_left (agent, waiting_on, pushed_to, explanation)
+              0 * topk without (agent, waiting_on, pushed_to, explanation) (1,
+                timestamp(landwatch_late_finding_info) or -landwatch_finding_limit_seconds
+              )
             # Held while the exporter is away, or cannot scan.
-            or landwatch:previously_late >= 0 unless on (job, instance) landwatch_build_info
-            or landwatch:previously_late >= 0 and on (job, instance, repo) landwatch_last_scan_success == 0
+            or on (job, instance, repo, check, subject) (
+              landwatch:previously_late >= 0 unless on (job, instance) landwatch_build_info
+              or landwatch:previously_late >= 0 and on (job, instance, repo) landwatch_last_scan_success == 0
+            )
+            # Held for one evaluation to say how it ended, since "resolved" repeats the last words.
+            or on (job, instance, repo, check, subject)
+              (landwatch:previously_late >= 0 unless on (job, instance, repo, check, subject, explanation) landwatch_ended_finding_info)
+              * on (job, instance, repo, check, subject) group_left (explanation)
+                topk by (job, instance, repo, check, subject) (1, landwatch_ended_finding_info)
+            # Here and not in the alerts, where each label costs a template for each finding.
+            , "service", "landwatch", "", ""
           ) unless on (instance) landwatch:retired
           or (landwatch:previously_late >= 0) * 0 - 1
 
-      # How long each warning that may page has been watched being late. Its age will not do: that
-      # would page for old work at installation.
-      - record: landwatch:left_seconds
-        expr: |
-          (last_over_time(landwatch:left_seconds[1h]) >= 0)
-            + on (job, instance) group_left
-              max by (job, instance) (landwatch:exporter_up) * scalar(max(landwatch:watched_step_seconds))
-            and landwatch:late >= 0
-          or clamp_max(landwatch:late{
-            repo!~"landwatch-drill-.+",
-            check=~"unmerged_branch|detached_commits|dirty_worktree|long_running_work|stuck_operation|broken_worktree|unpushed_trunk|lost_work|silent_task|blocked_task|unclaimed_work|failed_job"
-          }, 0)
-
-      # Warnings that went late within a day and stayed so. Once they have paged, growing older
-      # does not resolve the page.
-      - record: landwatch:piled_up
-        expr: |
-          landwatch:left_seconds >= 30 * 60 and (
-            landwatch:late - landwatch_finding_limit_seconds < 86400
-            or landwatch:late - landwatch_finding_limit_seconds - landwatch:left_seconds < 86400
-              and on (job, instance, repo) landwatch:fault_seconds{alertname="LandwatchWorkPilingUp"} >= 0
-          )
-
       # Part 3: what is wrong right now, for each alert that is not about a single finding.
-      # The first two take landwatch's default where the setting is not scraped.
+      # The exporter decides the first two. A clone that does not notify does not page either.
       - record: landwatch:fault
         labels: {alertname: LandwatchWorkPilingUp}
-        # A branch and its dirty worktree are two findings, but one piece of work.
         expr: |
-          (landwatch_pile_up_threshold or on (job, instance, repo) landwatch_last_scan_success * 0 + 3)
-          <= on (job, instance, repo) group_left count by (job, instance, repo) (group by (job, instance, repo, work) (
-            landwatch_finding_work_info and ignoring (work) landwatch:piled_up
-            or ignoring (work) label_replace(landwatch:piled_up, "work", "$1", "subject", "(?s)(.*)")
-          ))
+          landwatch_work_piling_up == 1 and on (job, instance, repo)
+            (landwatch_finding_watched_seconds unless on (job, instance, repo, subject) landwatch:notified_elsewhere)
       - record: landwatch:fault
         labels: {alertname: LandwatchWorkUnattended}
         expr: |
-          (landwatch_escalate_after_seconds or on (job, instance, repo) landwatch_last_scan_success * 0 + 14400)
-          <= on (job, instance, repo) group_left max by (job, instance, repo) (landwatch:left_seconds)
+          landwatch_work_unattended == 1 and on (job, instance, repo)
+            (landwatch_finding_watched_seconds unless on (job, instance, repo, subject) landwatch:notified_elsewhere)
       - record: landwatch:fault
         labels: {alertname: LandwatchScanStale}
         # Not time(): remote-written series linger when a laptop sleeps. The last line is an
@@ -114,10 +117,16 @@ groups:
           or timestamp(landwatch_self_test_timestamp_seconds) - landwatch_self_test_timestamp_seconds >= 3600
       - record: landwatch:fault
         labels: {alertname: LandwatchNotificationsFailing}
-        # The window must be longer than group_interval. Webhook failures alone do not count, or
+        # The windows must be longer than group_interval. Webhook failures alone do not count, or
         # one failed heartbeat would withhold the next ones.
         expr: |
-          sum by (instance, integration) (increase(alertmanager_notifications_failed_total{integration=~"pagerduty|slack"}[15m])) > 0
+          sum by (instance, integration) (increase(alertmanager_notifications_failed_total{integration="pagerduty"}[15m])) > 0
+          # Slack's "slow down" counts as a failure, so Slack must fail again at the next attempt.
+          or sum by (instance, integration) (increase(alertmanager_notifications_failed_total{integration="slack"}[7m])) > 0
+            and sum by (instance, integration) (
+              changes(alertmanager_notifications_failed_total{integration="slack"}[15m])
+              - changes(alertmanager_notifications_failed_total{integration="slack"}[7m])
+            ) > 0
           or max by (instance, integration) (label_replace(landwatch_relay_last_delivery_success == 0, "integration", "$1", "destination", "(.*)"))
           or max by (instance, integration) (label_replace(
             up{job="landwatch-relay"} == 0
@@ -140,9 +149,13 @@ groups:
       - record: landwatch:fault
         labels: {alertname: LandwatchLedgerLinesSkipped}
         expr: landwatch_ledger_skipped_lines > 0
+      # Never over. The Watchdog fires only while the timer of this one advances.
+      - record: landwatch:fault
+        labels: {alertname: Watchdog}
+        expr: vector(1)
 
       - record: landwatch:previous_fault_seconds
-        expr: last_over_time(landwatch:fault_seconds[1h])
+        expr: last_over_time(landwatch:fault_seconds[1h] offset 1ms)
       # How long each fault has been watched, in place of `for`.
       - record: landwatch:fault_seconds
         expr: |
@@ -207,7 +220,8 @@ groups:
           runbook_url: http://127.0.0.1:10418/runbooks/LandwatchNotificationsFailing
       - alert: Watchdog
         expr: |
-          vector(1)
+          landwatch:fault_seconds{alertname="Watchdog"} > landwatch:previous_fault_seconds
+          and timestamp(landwatch:fault_seconds) == time()
           unless on () landwatch:fault_seconds{alertname="LandwatchNotificationsFailing"} >= 1 * 60
           unless on () increase(prometheus_rule_evaluation_failures_total{rule_group=~".*;landwatch"}[2m]) > 0
         labels: {service: landwatch, severity: none}
@@ -222,8 +236,8 @@ groups:
         annotations:
           <<: &escalation
             description: >-
-              {{ $late := printf "sort_desc(landwatch:left_seconds{instance=%q, repo=%q} >= 0)" $labels.instance $labels.repo | query -}}
-              {{ len $late }} late in {{ $labels.repo }} on {{ $labels.instance }}
+              {{ $late := printf "sort_desc(landwatch_finding_watched_seconds{instance=%q, repo=%q})" $labels.instance $labels.repo | query -}}
+              {{ with $late }}{{ len . }}{{ else }}Work is{{ end }} late in {{ $labels.repo }} on {{ $labels.instance }}
               {{- range $n, $one := $late }}{{ if lt $n 5 }}{{ if $n }},{{ else }}:{{ end }}
               {{ printf "%.100s" $one.Labels.subject }} (left for {{ humanizeDuration $one.Value }}){{ end }}{{ end }}
             command: &scan >-
@@ -278,13 +292,30 @@ groups:
           command: *scan
           runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchLedgerLinesSkipped
 
-      # Part 5: one alert for each check. The first defines what they share.
+      # Part 5: alerts about one finding. `explanation` changes as the work does, so it is taken
+      # out of their labels. The first reaches nobody: in Alertmanager, it mutes the finding's own.
+      - alert: LandwatchFindingTaken
+        expr: |
+          group without (service, agent, waiting_on, explanation) (landwatch:late >= 0 or landwatch:notified_elsewhere)
+          and on (job, instance, repo, check, subject) (
+            landwatch_finding_taken_until_timestamp_seconds > time()
+            # Held while the exporter restarts, and while the finding's alert says how it ended.
+            or last_over_time(landwatch_finding_taken_until_timestamp_seconds[10m]) > time()
+              unless on (job, instance, repo, check, subject) landwatch_late_finding_info
+          )
+        labels: {service: landwatch, severity: none}
+        annotations:
+          summary: Someone has taken a finding, so its alert does not repeat
+          description: '{{ printf "%.200s" $labels.subject }} in {{ $labels.repo }} on {{ $labels.instance }}'
+          command: *scan
+          runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchFindingTaken
+      # One for each check. The first defines what they share.
       - alert: LandwatchUnmergedBranch
         expr: landwatch:late{check="unmerged_branch"} >= 0
-        labels: *warning
+        labels: &warning_finding {severity: warning, explanation: ""}
         annotations:
           <<: &finding
-            description: '{{ printf "%.200s" $labels.subject }} in {{ $labels.repo }} on {{ $labels.instance }}, for {{ humanizeDuration $value }}'
+            description: '{{ printf "%.200s" $labels.subject }} in {{ $labels.repo }} on {{ $labels.instance }}, for {{ humanizeDuration $value }}{{ with $labels.explanation }}: {{ . }}{{ end }}'
             # No quoting makes a control character safe to paste. `scan` prints those escaped.
             command: >-
               {{ $repo := $labels.repo | reReplaceAll "\\p{Cc}" "?" | reReplaceAll "'" "'\\''" -}}
@@ -296,97 +327,97 @@ groups:
           runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchUnmergedBranch
       - alert: LandwatchAwaitingMerge
         expr: landwatch:late{check="awaiting_merge"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A pushed branch is waiting to be merged, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchAwaitingMerge"}
       - alert: LandwatchDetachedCommits
         expr: landwatch:late{check="detached_commits"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A worktree has commits that are on no branch, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchDetachedCommits"}
       - alert: LandwatchDirtyWorktree
         expr: landwatch:late{check="dirty_worktree"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A worktree has uncommitted changes that nobody is editing, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchDirtyWorktree"}
       - alert: LandwatchLongRunningWork
         expr: landwatch:late{check="long_running_work"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: Work keeps changing and never lands, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchLongRunningWork"}
       - alert: LandwatchStuckOperation
         expr: landwatch:late{check="stuck_operation"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A git operation was left half done, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchStuckOperation"}
       - alert: LandwatchBrokenWorktree
         expr: landwatch:late{check="broken_worktree"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A worktree is missing or unreadable, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBrokenWorktree"}
       - alert: LandwatchUnpushedTrunk
         expr: landwatch:late{check="unpushed_trunk"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: Trunk has commits that its remote lacks, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchUnpushedTrunk"}
       - alert: LandwatchLostWork
         expr: landwatch:late{check="lost_work"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: Work was deleted before it landed, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchLostWork"}
       - alert: LandwatchDirtyCheckout
         expr: landwatch:late{check="dirty_checkout"} >= 0
-        labels: *info
+        labels: &info_finding {severity: info, explanation: ""}
         annotations: {<<: *finding, summary: The main checkout has uncommitted changes, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchDirtyCheckout"}
       - alert: LandwatchEmptyWorktree
         expr: landwatch:late{check="empty_worktree"} >= 0
-        labels: *info
+        labels: *info_finding
         annotations: {<<: *finding, summary: A worktree never got a commit or an edit, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchEmptyWorktree"}
       - alert: LandwatchOldStash
         expr: landwatch:late{check="old_stash"} >= 0
-        labels: *info
+        labels: *info_finding
         annotations: {<<: *finding, summary: Work is parked in the stash, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchOldStash"}
       - alert: LandwatchUnlandedTask
         expr: landwatch:late{check="unlanded_task"} >= 0
-        labels: *critical
+        labels: &critical_finding {severity: critical, explanation: ""}
         annotations: {<<: *finding, summary: A task was reported done and its work is not in trunk, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchUnlandedTask"}
       - alert: LandwatchSilentTask
         expr: landwatch:late{check="silent_task"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A task has stopped producing output, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchSilentTask"}
       - alert: LandwatchBlockedTask
         expr: landwatch:late{check="blocked_task"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A task is blocked or has failed, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBlockedTask"}
       - alert: LandwatchRunawayTask
         expr: landwatch:late{check="runaway_task"} >= 0
-        labels: *critical
+        labels: *critical_finding
         annotations: {<<: *finding, summary: A task has passed its deadline or a budget, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchRunawayTask"}
       - alert: LandwatchUnclaimedWork
         expr: landwatch:late{check="unclaimed_work"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A worktree has work that no task accounts for, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchUnclaimedWork"}
       - alert: LandwatchOverdueJob
         expr: landwatch:late{check="overdue_job"} >= 0
-        labels: *critical
+        labels: *critical_finding
         annotations: {<<: *finding, summary: A recurring job has not succeeded in time, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchOverdueJob"}
       - alert: LandwatchFailedJob
         expr: landwatch:late{check="failed_job"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A recurring job has failed, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchFailedJob"}
       - alert: LandwatchStalledSupervisor
         expr: landwatch:late{check="stalled_supervisor"} >= 0
-        labels: *critical
+        labels: *critical_finding
         annotations: {<<: *finding, summary: A supervisor has stopped watching its agents, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchStalledSupervisor"}
       - alert: LandwatchNoPullRequest
         expr: landwatch:late{check="no_pull_request"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A pushed branch has no pull request, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchNoPullRequest"}
       - alert: LandwatchBlockedPullRequest
         expr: landwatch:late{check="blocked_pull_request"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A pull request cannot merge as it is, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBlockedPullRequest"}
       - alert: LandwatchReadyToMerge
         expr: landwatch:late{check="ready_to_merge"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: An approved pull request is waiting to be merged, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchReadyToMerge"}
       - alert: LandwatchStrandedWork
         expr: landwatch:late{check="stranded_work"} >= 0
-        labels: *warning
+        labels: *warning_finding
         annotations: {<<: *finding, summary: A pull request was merged and its work is not in trunk, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchStrandedWork"}
       - alert: LandwatchDiscardedWork
         expr: landwatch:late{check="discarded_work"} >= 0
-        labels: *info
+        labels: *info_finding
         annotations: {<<: *finding, summary: Late work was discarded, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchDiscardedWork"}

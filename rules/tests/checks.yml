@@ -45,6 +45,16 @@ tests:
       - {series: 'landwatch_finding_limit_seconds{instance="a", check="failed_job"}', values: 150x10}
       - {series: 'landwatch_finding_age_seconds{instance="a", check="stalled_supervisor"}', values: *age}
       - {series: 'landwatch_finding_limit_seconds{instance="a", check="stalled_supervisor"}', values: 150x10}
+      - {series: 'landwatch_finding_age_seconds{instance="a", check="no_pull_request"}', values: *age}
+      - {series: 'landwatch_finding_limit_seconds{instance="a", check="no_pull_request"}', values: 150x10}
+      - {series: 'landwatch_finding_age_seconds{instance="a", check="blocked_pull_request"}', values: *age}
+      - {series: 'landwatch_finding_limit_seconds{instance="a", check="blocked_pull_request"}', values: 150x10}
+      - {series: 'landwatch_finding_age_seconds{instance="a", check="ready_to_merge"}', values: *age}
+      - {series: 'landwatch_finding_limit_seconds{instance="a", check="ready_to_merge"}', values: 150x10}
+      - {series: 'landwatch_finding_age_seconds{instance="a", check="stranded_work"}', values: *age}
+      - {series: 'landwatch_finding_limit_seconds{instance="a", check="stranded_work"}', values: 150x10}
+      - {series: 'landwatch_finding_age_seconds{instance="a", check="discarded_work"}', values: *age}
+      - {series: 'landwatch_finding_limit_seconds{instance="a", check="discarded_work"}', values: 150x10}
     promql_expr_test:
       - &quiet
         expr: group by (alertname, check, severity) (ALERTS{service="landwatch", check!=""})
@@ -73,6 +83,11 @@ tests:
           - {labels: '{alertname="LandwatchOverdueJob", check="overdue_job", severity="critical"}', value: 1}
           - {labels: '{alertname="LandwatchFailedJob", check="failed_job", severity="warning"}', value: 1}
           - {labels: '{alertname="LandwatchStalledSupervisor", check="stalled_supervisor", severity="critical"}', value: 1}
+          - {labels: '{alertname="LandwatchNoPullRequest", check="no_pull_request", severity="warning"}', value: 1}
+          - {labels: '{alertname="LandwatchBlockedPullRequest", check="blocked_pull_request", severity="warning"}', value: 1}
+          - {labels: '{alertname="LandwatchReadyToMerge", check="ready_to_merge", severity="warning"}', value: 1}
+          - {labels: '{alertname="LandwatchStrandedWork", check="stranded_work", severity="warning"}', value: 1}
+          - {labels: '{alertname="LandwatchDiscardedWork", check="discarded_work", severity="info"}', value: 1}
       - <<: *quiet
         eval_time: 5m
 

@@ -80,7 +80,7 @@ tests:
   - name: after a sleep, what went late during it waits for a fresh scan, and the rest still fires
     interval: 1m
     input_series:
-      - {series: 'landwatch:evaluated_timestamp_seconds{before="the sleep"}', values: '-28800'}
+      - {series: 'landwatch:evaluation_gap_seconds{during="the sleep"}', values: 28800 stale}
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x10}
       - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 36000+60x10}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600x10}

@@ -15,18 +15,30 @@ tests:
       - {expr: *alerts, eval_time: 18m, exp_samples: [{labels: '{alertname="LandwatchNotificationsFailing", integration="pagerduty"}', value: 1}]}
       - {expr: *alerts, eval_time: 21m, exp_samples: [{labels: '{alertname="Watchdog"}', value: 1}]}
 
-  - name: slack refuses a message
+  - name: slack says "slow down" to three messages at once, and takes them at the next attempt
     interval: 1m
     input_series:
-      - {series: 'alertmanager_notifications_failed_total{integration="slack"}', values: 0x4 1x30}
+      - {series: 'alertmanager_notifications_failed_total{integration="slack"}', values: 0x4 3x30}
+    promql_expr_test:
+      - expr: max_over_time(ALERTS{alertname="LandwatchNotificationsFailing"}[30m])
+        eval_time: 30m
+        exp_samples: []
+      - expr: sum(count_over_time(ALERTS{alertname="Watchdog"}[25m30s]))
+        eval_time: 30m
+        exp_samples: [{value: 26}]
+
+  - name: slack refuses every attempt, five minutes apart, and is then mended
+    interval: 1m
+    input_series:
+      - {series: 'alertmanager_notifications_failed_total{integration="slack"}', values: 0x4 1x4 2x4 3x4 4x4 5x30}
     promql_expr_test:
       - expr: &alerts group by (alertname, integration) (ALERTS{alertname=~"Watchdog|LandwatchNotificationsFailing"})
         eval_time: 4m
         exp_samples:
           - {labels: '{alertname="Watchdog"}', value: 1}
-      - {expr: *alerts, eval_time: 6m, exp_samples: [{labels: '{alertname="LandwatchNotificationsFailing", integration="slack"}', value: 1}]}
-      - {expr: *alerts, eval_time: 18m, exp_samples: [{labels: '{alertname="LandwatchNotificationsFailing", integration="slack"}', value: 1}]}
-      - {expr: *alerts, eval_time: 21m, exp_samples: [{labels: '{alertname="Watchdog"}', value: 1}]}
+      - {expr: *alerts, eval_time: 13m, exp_samples: [{labels: '{alertname="LandwatchNotificationsFailing", integration="slack"}', value: 1}]}
+      - {expr: 'sum(count_over_time(ALERTS{alertname="LandwatchNotificationsFailing"}[17m30s]))', eval_time: 30m, exp_samples: [{value: 18}]}
+      - {expr: *alerts, eval_time: 33m, exp_samples: [{labels: '{alertname="Watchdog"}', value: 1}]}
 
   - name: a failed heartbeat does not withhold the next ones
     interval: 1m
@@ -85,3 +97,11 @@ tests:
         exp_samples:
           - {labels: '{alertname="Watchdog"}', value: 1}
       - {expr: *alerts, eval_time: 6m, exp_samples: []}
+
+  - name: the timers stand still, although every rule can be evaluated
+    interval: 1m
+    input_series:
+      - {series: 'landwatch:evaluated_timestamp_seconds{renewed="before the gap is measured"}', values: _x4 300+60x5}
+    promql_expr_test:
+      - {expr: &watchdog 'count(ALERTS{alertname="Watchdog"})', eval_time: 3m, exp_samples: [{value: 1}]}
+      - {expr: *watchdog, eval_time: 6m, exp_samples: []}

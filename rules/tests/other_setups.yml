@@ -22,7 +22,7 @@ tests:
         eval_time: 220m
         exp_samples: []
 
-  - name: work is late once past its limit, and escalates by the default settings
+  - name: work is late once past its limit, and escalates when the exporter says so
     interval: 5m
     input_series:
       - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x60}
@@ -31,10 +31,9 @@ tests:
       - {series: 'landwatch_last_scan_timestamp_seconds{job="landwatch", instance="a", repo="r"}', values: 0+300x60}
       - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600+300x60}
       - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: 3600x60}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3600+300x60}
-      - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="y"}', values: 3600x60}
-      - {series: 'landwatch_finding_age_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="z"}', values: 3600+300x60}
-      - {series: 'landwatch_finding_limit_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="z"}', values: 3600x60}
+      - {series: 'landwatch_finding_watched_seconds{job="landwatch", instance="a", repo="r", check="unmerged_branch", subject="x"}', values: _ 0+300x59}
+      - {series: 'landwatch_work_piling_up{job="landwatch", instance="a", repo="r"}', values: 0x6 1x53}
+      - {series: 'landwatch_work_unattended{job="landwatch", instance="a", repo="r"}', values: 0x48 1x11}
     promql_expr_test:
       - expr: *alerts
         eval_time: 0m
@@ -45,11 +44,6 @@ tests:
           - {labels: '{alertname="LandwatchUnmergedBranch"}', value: 1}
       - expr: *alerts
         eval_time: 35m
-        exp_samples:
-          - {labels: '{alertname="LandwatchUnmergedBranch"}', value: 1}
-          - {labels: '{alertname="LandwatchWorkPilingUp"}', value: 1}
-      - expr: *alerts
-        eval_time: 240m
         exp_samples:
           - {labels: '{alertname="LandwatchUnmergedBranch"}', value: 1}
           - {labels: '{alertname="LandwatchWorkPilingUp"}', value: 1}

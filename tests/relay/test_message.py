@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from landwatch.relay.message import Notification, compose
-from landwatch.relay.pacing import Pacer
+from landwatch.relay.rate_limit import RateLimiter
 from support.relay import alert, notification
 
 
@@ -76,13 +76,13 @@ def test_any_message_fits_and_no_name_can_forge_a_line(piece, repeats, count):
     assert [line for line in said.splitlines() if line.startswith("Next")] == [f"Next: {'c' * 394}"]
 
 
-def test_the_pacer_fills_every_window_and_overfills_none():
+def test_the_limiter_fills_every_window_and_overfills_none():
     now, sent = 0.0, []
-    pacer = Pacer(((4, 1), (90, 60)), lambda: now)
+    limiter = RateLimiter(((4, 1), (90, 60)), lambda: now)
 
     for step in range(180 * 8):
         now = step / 8
-        if (wait := pacer.reserve(patience=1)) is not None:
+        if (wait := limiter.reserve(patience=1)) is not None:
             sent.append(now + wait)
 
     assert len(sent) >= 270

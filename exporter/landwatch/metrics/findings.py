@@ -9,12 +9,14 @@ from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
 from landwatch import __version__
+from landwatch.metrics import late_findings
 from landwatch.metrics.families import Families
 from landwatch.model.caps import CAPS, MAX_FINDINGS
 from landwatch.model.catalog import CHECKS
 from landwatch.model.report import Finding, RepoReport, Report, by_urgency
 
 GAUGES = {
+    **late_findings.GAUGES,
     "finding_age_seconds": "How long a check has been timing a subject, late or not.",
     "finding_limit_seconds": "The age past which a finding is late.",
     "finding_work_info": "The piece of work that a late finding belongs to, if not its subject.",
@@ -45,6 +47,8 @@ GAUGES = {
 
 
 class ReportCollector(Collector):
+    """Exports the findings of every repository, and the health of its scans and of landwatch."""
+
     def __init__(
         self,
         report: Callable[[], Report],
@@ -62,6 +66,8 @@ class ReportCollector(Collector):
         for repo in report.repos:
             labels = {**repo.labels, "repo": repo.name}
             _add_findings(gauges, repo, labels, now)
+            late_findings.add_endings(gauges, repo)
+            late_findings.add_escalation(gauges, repo, now, report.interval)
             _add_disk_use(gauges, repo, labels)
             _add_scan(gauges, repo, labels)
         _add_exporter(gauges, report)
@@ -75,12 +81,12 @@ def _add_findings(gauges: Families, repo: RepoReport, labels: dict[str, str], no
     if len(exported) > MAX_FINDINGS:
         exported = tuple(by_urgency(exported, now)[:MAX_FINDINGS])
     for finding in exported:
-        own = {**finding.labels, "repo": repo.name, "check": finding.check}
-        own["subject"] = finding.subject
+        own = late_findings.finding_labels(repo, finding)
         gauges.add("finding_age_seconds", own, finding.age(now))
         gauges.add("finding_limit_seconds", own, finding.limit)
         if finding.work != finding.subject and finding.is_late(now):
             gauges.add("finding_work_info", {**own, "work": finding.work}, 1)
+    late_findings.add_late_findings(gauges, repo, exported, now)
     for finding in exported + repo.covered[:MAX_FINDINGS]:
         _add_named_age(gauges, finding, repo.name, now)
 
@@ -119,7 +125,7 @@ def _add_scan(gauges: Families, repo: RepoReport, labels: dict[str, str]) -> Non
         gauges.add("last_fetch_timestamp_seconds", labels, repo.fetch.succeeded_at or 0)
     settings = {"pile_up_threshold": repo.pile_up, "escalate_after_seconds": repo.escalate_after}
     for name, value in settings.items():
-        # Never absent: the rules would take that for the default.
+        # Never absent: rules of the first release would take that for the default.
         gauges.add(name, labels, math.inf if value is None else value)
 
 

@@ -9,9 +9,9 @@ from werkzeug import Request, Response
 
 from landwatch.config.secrets import read_secret
 from landwatch.model.errors import UsageError
-from landwatch.relay.courier import Courier, RelayMetrics
 from landwatch.relay.destinations import Destination, load_destinations
 from landwatch.relay.message import Notification
+from landwatch.relay.sender import RelayMetrics, Sender
 from landwatch.relay.settings import (
     DESTINATIONS,
     TOKEN_VARIABLE,
@@ -44,8 +44,8 @@ class RelayApp(Application):
     def __init__(self, destinations: Mapping[str, Destination], token: str) -> None:
         self._token = token
         self._metrics = RelayMetrics()
-        self._couriers = {
-            delivery_path(name): Courier(name, destination, self._metrics)
+        self._senders = {
+            delivery_path(name): Sender(name, destination, self._metrics)
             for name, destination in destinations.items()
         }
         for reason in _REFUSALS:
@@ -70,13 +70,13 @@ class RelayApp(Application):
     def _relay(self, request: Request, _destination: str = "") -> Response:
         if not has_bearer(request, self._token):
             return self._refuse("unauthorized")
-        if not (courier := self._couriers.get(request.path)):
+        if not (sender := self._senders.get(request.path)):
             return self._refuse("unknown_destination")
         try:
             notification = msgspec.json.decode(request.get_data(), type=Notification)
         except (ValueError, RecursionError):
             return self._refuse("bad_request")
-        status, outcome = courier.carry(notification)
+        status, outcome = sender.send(notification)
         return Response(f"{outcome}\n", status.value)
 
     def _refuse(self, reason: str) -> Response:

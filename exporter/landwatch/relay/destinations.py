@@ -18,7 +18,7 @@ from landwatch.config.secrets import read_secret
 from landwatch.model.errors import UsageError
 from landwatch.model.times import MINUTE
 from landwatch.relay.message import Notification, compose
-from landwatch.relay.pacing import Rate
+from landwatch.relay.rate_limit import Rate
 from landwatch.relay.settings import DESTINATIONS
 from landwatch.system.http.client import UnreachableError, checked_url, request
 
@@ -27,6 +27,8 @@ _MAX_ANSWER_BYTES = 1 << 16
 
 
 class DeliveryError(Exception):
+    """A destination did not take a message."""
+
     def __init__(self, cause: str, *, retry_in: float | None = None) -> None:
         super().__init__(cause)
         self.retry_in = retry_in
@@ -34,6 +36,8 @@ class DeliveryError(Exception):
 
 
 class Destination(ABC):
+    """Somewhere that a notification can be delivered as text."""
+
     max_bytes: ClassVar[int] = 4000
     rates: ClassVar[tuple[Rate, ...]] = ()
     """A little under the published limits, since the service counts by its own clock."""
@@ -46,6 +50,8 @@ class Destination(ABC):
 
 
 class _Service(Destination):
+    """A destination that takes JSON over HTTP."""
+
     def __init__(self, url: str, secret: str | None = None) -> None:
         self._url = url
         self._secret = secret
@@ -96,6 +102,8 @@ class _Bot(_Service):
 
 
 class Feishu(_Bot):
+    """A Feishu or Lark group bot."""
+
     rates = ((1, 0.25), (90, MINUTE))
     code_key = "code"
     pauses: ClassVar = {11232: 10}
@@ -106,6 +114,12 @@ class Feishu(_Bot):
         19024: "the bot wants a keyword; make it landwatch",
     }
 
+    def _check_body(self, body: bytes) -> None:
+        # Only its words tell throttling from a bad message, which has the same code.
+        if self._code(body) == 9499 and b"too many request" in body.lower():
+            raise DeliveryError("code 9499: busy, or throttled", retry_in=10)
+        super()._check_body(body)
+
     def _send(self, text: str, notification: Notification) -> None:
         message = {"msg_type": "text", "content": {"text": text}}
         if self._secret:
@@ -115,8 +129,10 @@ class Feishu(_Bot):
 
 
 class DingTalk(_Bot):
+    """A DingTalk group bot."""
+
     rates = ((18, MINUTE),)
-    pauses: ClassVar = {-1: 0, 130101: 10 * MINUTE, 410100: 10 * MINUTE}
+    pauses: ClassVar = {-1: 0, **dict.fromkeys((130101, 410100, 660026), 10 * MINUTE)}
     refusals: ClassVar = {
         310000: "the bot's security settings refused it; check LANDWATCH_DINGTALK_SECRET, "
         "this host's clock, the keyword (make it landwatch) and the IP list",
@@ -133,6 +149,8 @@ class DingTalk(_Bot):
 
 
 class WeCom(_Bot):
+    """A WeCom group bot."""
+
     max_bytes = 2048
     rates = ((18, MINUTE),)
     pauses: ClassVar = {-1: 0, 45009: MINUTE}
@@ -143,6 +161,8 @@ class WeCom(_Bot):
 
 
 class Webhook(_Service):
+    """The operator's own HTTP endpoint."""
+
     def _send(self, text: str, notification: Notification) -> None:
         message = {
             "version": 1,

@@ -16,6 +16,8 @@ HEARTBEAT_VARIABLE = "LANDWATCH_HEARTBEAT_URL"
 
 
 class Receivers(Struct, frozen=True, kw_only=True):
+    """The secret or address of each place that alerts go to."""
+
     slack_url: str | None = None
     pagerduty_key: str | None = None
     pagerduty_url: str | None = None

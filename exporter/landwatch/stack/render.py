@@ -133,21 +133,26 @@ def _target(address: Address, name: str | None = None) -> dict[str, Any]:
 
 def _alertmanager(layout: Layout, receivers: Receivers, relay_token: str | None) -> dict[str, Any]:
     config: dict[str, Any] = yaml.safe_load(_read("alertmanager/alertmanager.yml"))
-    page, chat, heartbeat = config["receivers"]
+    page, chat, heartbeat, digest, nobody = config["receivers"]
     (pagerduty,), (slack,) = page["pagerduty_configs"], page["slack_configs"]
-    del pagerduty["routing_key_file"], slack["api_url_file"]
+    (slack_digest,) = digest["slack_configs"]
+    del pagerduty["routing_key_file"], slack["api_url_file"], slack_digest["api_url_file"]
 
-    pagers, chats, pings = {}, {}, {}
+    pagers, chats, digests, pings = {}, {}, {}, {}
     if receivers.pagerduty_key:
         url = {"url": receivers.pagerduty_url} if receivers.pagerduty_url else {}
         pagers["pagerduty_configs"] = [{"routing_key": receivers.pagerduty_key, **url, **pagerduty}]
     if receivers.slack_url:
         chats["slack_configs"] = [{"api_url": receivers.slack_url, **slack}]
+        digests["slack_configs"] = [{"api_url": receivers.slack_url, **slack_digest}]
     if receivers.relayed:
         bearer = {"authorization": {"credentials": relay_token}}
         chats["webhook_configs"] = [
             {"url": layout.relay.url + delivery_path(destination), "http_config": bearer}
             for destination in receivers.relayed
+        ]
+        digests["webhook_configs"] = [
+            webhook | {"send_resolved": False} for webhook in chats["webhook_configs"]
         ]
     if receivers.heartbeat_url:
         (ping,) = heartbeat["webhook_configs"]
@@ -156,6 +161,8 @@ def _alertmanager(layout: Layout, receivers: Receivers, relay_token: str | None)
         {"name": page["name"], **pagers, **chats},
         {"name": chat["name"], **(chats or pagers)},
         {"name": heartbeat["name"], **pings},
+        {"name": digest["name"], **digests},
+        nobody,
     ]
     return config
 

@@ -13,7 +13,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from landwatch.relay.destinations import DeliveryError, Destination
 from landwatch.relay.message import Notification
-from landwatch.relay.pacing import Pacer
+from landwatch.relay.rate_limit import RateLimiter
 
 # Both are short: a message sent after Alertmanager has given up waiting would be sent again.
 _BUSY_PATIENCE = 1.0
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class RelayMetrics:
+    """What the relay serves at /metrics."""
+
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self.delivered = self._counter("notifications_delivered", "Messages that were accepted.")
@@ -42,11 +44,13 @@ class RelayMetrics:
         return Counter(f"landwatch_relay_{name}_total", meaning, [label], registry=self.registry)
 
 
-class Courier:
+class Sender:
+    """Sends to one destination, one message at a time and within its rate limit."""
+
     def __init__(self, name: str, destination: Destination, metrics: RelayMetrics) -> None:
         self._name = name
         self._destination = destination
-        self._pacer = Pacer(destination.rates)
+        self._limiter = RateLimiter(destination.rates)
         # One at a time: messages cannot bunch up on their way, and a hang holds one thread.
         self._busy = threading.Lock()
         self._delivered = metrics.delivered.labels(name)
@@ -55,10 +59,10 @@ class Courier:
         self._last_success = metrics.last_success.labels(name)
         self._last_success.set(1)
 
-    def carry(self, notification: Notification) -> tuple[HTTPStatus, str]:
+    def send(self, notification: Notification) -> tuple[HTTPStatus, str]:
         if self._busy.acquire(timeout=_BUSY_PATIENCE):
             try:
-                if (wait := self._pacer.reserve(_RATE_PATIENCE)) is not None:
+                if (wait := self._limiter.reserve(_RATE_PATIENCE)) is not None:
                     time.sleep(wait)
                     return self._attempt(notification)
             finally:
@@ -75,7 +79,7 @@ class Courier:
             log.error("cannot deliver to %s: %s", self._name, error)
             if error.retry_in is None:
                 return HTTPStatus.FAILED_DEPENDENCY, f"{self._name}: {error}"
-            self._pacer.pause(error.retry_in)
+            self._limiter.pause(error.retry_in)
             return HTTPStatus.BAD_GATEWAY, f"{self._name}: {error}"
         self._delivered.inc()
         self._last_success.set(1)

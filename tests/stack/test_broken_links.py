@@ -11,9 +11,10 @@ from landwatch.system.http.client import request
 from support.commands import eventually
 from support.repos import DAY, Repo
 from support.scanning import git_wrapper
-from support.stack import Stack
+from support.stack import Stack, post_alerts
 
 DOWN = "LandwatchExporterDown"
+FAILING = "LandwatchNotificationsFailing"
 
 
 def await_silent_heartbeat(stack):
@@ -23,7 +24,7 @@ def await_silent_heartbeat(stack):
 
     def no_ping_for_a_while():
         before = len(stack.heartbeat.bodies)
-        time.sleep(3)
+        time.sleep(2.5)
         return len(stack.heartbeat.bodies) == before
 
     if "alertmanager" in stack.processes:
@@ -40,20 +41,37 @@ def edit_config(stack, name, change):
     stack.processes["prometheus"].send_signal(signal.SIGHUP)
 
 
-def test_exporters_that_die_or_leave_discovery_page_and_resolve_nothing_until_retired(
+def test_exporters_that_go_blind_die_leave_or_crash_page_and_resolve_nothing_until_retired(
     tmp_path, repo
 ):
+    """The hosts share one stack, so that their waits overlap."""
     repo.branch("agent/login")
-    with Stack(tmp_path, hosts=("killed", "left"), minute=2, resend=15) as stack:
-        for host in ("killed", "left"):
-            stack.serve(repo, "--interval=5s", host=host)
+    blind = {"PATH": git_wrapper(tmp_path, 'case " $* " in *" status "*) exit 0; esac')}
+    with Stack(tmp_path, hosts=("crashing", "killed", "left"), minute=3, resend=15) as stack:
+        # Prometheus 3 then orders the rules by what they read. Prometheus 2.42 ignores it.
+        stack.prometheus_flags.append("--enable-feature=concurrent-rule-eval")
+        for host, env in (("left", blind), ("killed", None), ("crashing", None)):
+            stack.serve(repo, "--interval=5s", host=host, env=env)
         stack.start()
-        eventually(lambda: len(stack.slack.messages("FIRING", "agent/login")) == 2)
-
+        eventually(lambda: len(stack.slack.messages("FIRING", "agent/login")) == 3)
         stack.kill("killed")
+
+        def crash_and_come_back():
+            stack.kill("crashing")
+            eventually(lambda: stack.query('landwatch:exporter_up{instance="crashing"} == 0'))
+            time.sleep(1.5)
+            stack.serve(repo, "--interval=5s", host="crashing")
+            eventually(lambda: stack.query('landwatch:exporter_up{instance="crashing"} == 1'))
+            return stack.pagerduty.incidents(DOWN, "on crashing")
+
+        eventually(crash_and_come_back)
+        eventually(lambda: stack.pagerduty.incidents("SelfTestFailing", "dirty_worktree", "left"))
+        assert stack.query('landwatch_last_scan_success{instance="left"} == 1')
+
         edit_config(
             stack, "prometheus.yml", lambda c: c["scrape_configs"][0]["static_configs"].pop()
         )
+        assert len(crash_and_come_back()) == 1
         for host in ("killed", "left"):
             eventually(lambda host=host: stack.pagerduty.open_incidents(DOWN, f"on {host}"))
 
@@ -61,9 +79,10 @@ def test_exporters_that_die_or_leave_discovery_page_and_resolve_nothing_until_re
         stack.start_prometheus()
         restarted = time.time()
         eventually(lambda: stack.query(f"timestamp(up) > {restarted}"))
-        stack.let_pass()
-        assert len(stack.firing("LandwatchUnmergedBranch")) == 2
-        assert len(stack.pagerduty.open_incidents(DOWN)) == 2
+        stack.let_pass(2)
+        assert len(stack.firing("LandwatchUnmergedBranch")) == 3
+        for host in ("killed", "left"):
+            assert stack.pagerduty.open_incidents(DOWN, f"on {host}")
         assert not stack.slack.messages("Resolved", "agent/login")
 
         rule = {"record": "landwatch:retired", "expr": "vector(1)", "labels": {"instance": "left"}}
@@ -71,42 +90,54 @@ def test_exporters_that_die_or_leave_discovery_page_and_resolve_nothing_until_re
         edit_config(stack, "retired.rules.yml", lambda rules: rules.update(groups=groups))
         eventually(lambda: not stack.pagerduty.open_incidents(DOWN, "on left"))
         eventually(lambda: stack.slack.messages("Resolved", "agent/login"))
-        assert [each["instance"] for each in stack.firing("LandwatchUnmergedBranch")] == ["killed"]
+        still = {each["instance"] for each in stack.firing("LandwatchUnmergedBranch")}
+        assert still == {"crashing", "killed"}
 
 
-def test_a_crash_loop_pages_and_resolves_nothing(tmp_path, repo):
-    repo.branch("agent/login")
-    with Stack(tmp_path, minute=4) as stack:
-        stack.serve(repo)
+def test_one_slack_429_is_retried_quietly_and_lasting_refusals_page_and_stop_the_heartbeat(
+    tmp_path,
+):
+    with Stack(tmp_path, minute=0.6, resend=1) as stack:
         stack.start()
-        eventually(lambda: stack.slack.messages("FIRING", "agent/login"))
+        eventually(lambda: stack.query("alertmanager_notifications_failed_total"))
+        # With no exporter, this is the only alert. It must not take the 429.
+        eventually(lambda: stack.slack.messages(DOWN))
+        stack.slack.next_statuses = [429]
+        post_alerts(stack.alertmanager.url, [{"subject": "throttled"}])
+        eventually(lambda: stack.slack.messages("throttled"))
+        assert len(stack.slack.refused) == 1
+        stack.let_pass(6)
+        assert not stack.query(f'last_over_time(ALERTS{{alertname="{FAILING}"}}[1h])')
 
-        def crash_and_come_back():
-            stack.kill("host-a")
-            eventually(lambda: stack.query("landwatch:exporter_up == 0"))
-            time.sleep(2)
-            stack.serve(repo)
-            eventually(lambda: stack.query("landwatch:exporter_up == 1"))
-            return stack.pagerduty.incidents(DOWN)
+        stack.slack.status = 403
+        post_alerts(stack.alertmanager.url, [{"subject": "refused"}])
+        eventually(lambda: stack.pagerduty.incidents(FAILING, "Sending to slack"))
+        await_silent_heartbeat(stack)
 
-        eventually(crash_and_come_back)
-        assert len(crash_and_come_back()) == 1
-        assert not stack.slack.messages("Resolved", "agent/login")
+        stack.slack.status = 200
+        stack.let_pass(1)
 
 
-def test_a_scan_that_has_gone_blind_pages(tmp_path, repo):
-    env = {"PATH": git_wrapper(tmp_path, 'case " $* " in *" status "*) exit 0; esac')}
-    with Stack(tmp_path, minute=1) as stack:
-        stack.serve(repo, "--interval=1m", env=env)
+def test_the_heartbeat_stops_while_pagerduty_the_relay_alertmanager_or_prometheus_fails(tmp_path):
+    refusing = tmp_path / "refusing"
+    with Stack(tmp_path, minute=0.4, resend=1, relayed=("command",)) as stack:
+        # With no exporter, the first alert is critical, and so goes everywhere.
+        stack.pagerduty.status = 503
+        stack.start_relay({"LANDWATCH_NOTIFY_COMMAND": f"test ! -e {refusing}"})
         stack.start()
-        eventually(lambda: stack.pagerduty.incidents("SelfTestFailing", "dirty_worktree"))
-        assert eventually(lambda: stack.query("landwatch_last_scan_success == 1"))
+        eventually(lambda: stack.slack.messages(FAILING, "Sending to pagerduty"))
+        await_silent_heartbeat(stack)
+        stack.pagerduty.status = 200
+        eventually(lambda: not stack.firing(FAILING))
+        stack.let_pass(1)
 
-
-def test_the_heartbeat_stops_when_alertmanager_or_prometheus_dies(tmp_path):
-    with Stack(tmp_path, resend=1) as stack:
-        stack.start()
+        refusing.touch()
+        post_alerts(stack.alertmanager.url, [{"subject": "refused"}])
+        eventually(lambda: stack.slack.messages(FAILING, "Sending to command"))
+        await_silent_heartbeat(stack)
+        refusing.unlink()
         stack.let_pass(2)
+
         stack.kill("alertmanager")
         await_silent_heartbeat(stack)
 
@@ -116,35 +147,12 @@ def test_the_heartbeat_stops_when_alertmanager_or_prometheus_dies(tmp_path):
         await_silent_heartbeat(stack)
 
 
-@pytest.mark.parametrize(("broken", "status"), [("pagerduty", 503), ("slack", 403)])
-def test_refused_messages_are_reported_on_the_other_channel_and_stop_the_heartbeat(
-    tmp_path, broken, status
-):
-    # With no exporter, the first alert is critical, and so goes to both.
-    with Stack(tmp_path, minute=1.5) as stack:
-        getattr(stack, broken).status = status
-        other = stack.slack.messages if broken == "pagerduty" else stack.pagerduty.incidents
-        stack.start()
-        eventually(lambda: other("LandwatchNotificationsFailing", f"Sending to {broken}"))
-        await_silent_heartbeat(stack)
-
-        getattr(stack, broken).status = 200
-        stack.let_pass(1)
-
-
-def test_a_relay_that_cannot_deliver_is_reported_and_stops_the_heartbeat(tmp_path):
-    with Stack(tmp_path, minute=1.5, relayed=("command",)) as stack:
-        stack.start_relay({"LANDWATCH_NOTIFY_COMMAND": "false"})
-        stack.start()
-        eventually(lambda: stack.slack.messages("NotificationsFailing", "Sending to command"))
-        await_silent_heartbeat(stack)
-
-
+@pytest.mark.slow
 def test_first_start_a_quick_restart_and_a_sleep_page_nobody(tmp_path):
     repo = Repo.create(tmp_path / "repo", age=30 * DAY)
     for number in range(4):
         repo.branch(f"backlog/{number}")
-    with Stack(tmp_path, minute=5) as stack:
+    with Stack(tmp_path, minute=3) as stack:
         stack.serve(repo, "--interval=2s")
         stack.start()
         eventually(lambda: stack.slack.messages("[FIRING:4]"))
@@ -158,7 +166,7 @@ def test_first_start_a_quick_restart_and_a_sleep_page_nobody(tmp_path):
         stack.let_pass(2)
 
         # Longer than it takes for an exporter to be down or a scan to be stale.
-        for number, pause in ((signal.SIGSTOP, 30), (signal.SIGCONT, 0)):
+        for number, pause in ((signal.SIGSTOP, 17), (signal.SIGCONT, 0)):
             for process in stack.processes.values():
                 process.send_signal(number)
             time.sleep(pause)

@@ -9,11 +9,13 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from landwatch.system.http.client import request
-from support.commands import eventually, landwatch
+from support.commands import PROJECT, eventually, landwatch
 from support.repos import HOUR, Repo
-from support.scanning import git_wrapper
-from support.stack import Stack
+from support.scanning import git_wrapper, write_config
+from support.stack import Stack, shorten_rules
 
 
 def test_a_branch_reaches_slack_a_merge_resolves_it_and_a_hung_scan_pages(tmp_path, repo):
@@ -25,20 +27,23 @@ def test_a_branch_reaches_slack_a_merge_resolves_it_and_a_hung_scan_pages(tmp_pa
         )
     }
     repo.branch("agent/login")
-    with Stack(tmp_path, hosts=("host-a", "host-b"), minute=4) as stack:
+    with Stack(tmp_path, hosts=("host-a", "host-b"), minute=2) as stack:
         stack.serve(repo, healthy, "--interval=2s", env=env)
         stack.serve(repo, "--interval=3s", "--limit=unmerged_branch=off", host="host-b")
         stack.start()
 
         (message, *_) = eventually(lambda: stack.slack.messages("FIRING", "UnmergedBranch"))
         assert f"agent/login in {repo} on host-a, for 2h" in message
+        assert re.search(r"for 2h [^:]*: 1 commit", message)
         assert f"Next: landwatch explain -C '{repo}' -- 'agent/login'" in message
         runbook = stack.slack.bodies[0]["attachments"][0]["title_link"]
         assert b"Mitigation" in request(runbook).body
         stack.let_pass(1)
 
         repo.squash("agent/login")
-        eventually(lambda: stack.slack.messages("[RESOLVED]", "agent/login"))
+        (resolved,) = eventually(lambda: stack.slack.messages("[RESOLVED]", "agent/login"))
+        assert f": landed as {repo.tip()[:12]}" in resolved
+        assert b"agent/login" in request(html.unescape(resolved.partition("History: ")[2])).body
         stack.let_pass(1)
 
         hang.touch()
@@ -112,6 +117,64 @@ def test_a_pile_up_and_a_left_warning_each_page_once_across_restarts(tmp_path, r
         eventually(lambda: not stack.pagerduty.open_incidents("LandwatchWork"))
 
 
+def test_the_rules_of_the_first_release_fire_escalate_hold_and_resolve(tmp_path, repo):
+    for name in ("one", "two", "three"):
+        repo.branch(name)
+    config = write_config(tmp_path, "escalate_after: 2s\n")
+    released = PROJECT / "tests/fixtures/rules-v1/landwatch.rules.yml"
+    with Stack(tmp_path, resend=15) as stack:
+        (stack.folder / released.name).write_text(released.read_text())
+        shorten_rules(stack.folder, minute=0.2)
+        stack.serve(repo, "--config.file", config)
+        stack.start()
+        eventually(lambda: stack.slack.messages("[FIRING:3] LandwatchUnmergedBranch", "Next: land"))
+        for alert in ("LandwatchWorkPilingUp", "LandwatchWorkUnattended"):
+            eventually(lambda alert=alert: stack.pagerduty.open_incidents(alert))
+        repo.squash("one")
+        eventually(lambda: stack.slack.messages("Resolved:\n• one in", "History: "))
+
+        stack.kill("host-a")
+        eventually(lambda: stack.pagerduty.open_incidents("LandwatchExporterDown"))
+        assert len(stack.firing("LandwatchUnmergedBranch")) == 2
+        assert not stack.query("prometheus_rule_evaluation_failures_total > 0")
+
+
+def test_two_clones_notify_once_and_a_taken_finding_is_quiet_until_it_is_released(tmp_path, repo):
+    remote = repo.add_remote()
+    repo.branch("agent/sso", age=30 * HOUR)
+    repo.git("push", "-q", "origin", "agent/sso")
+    repo.git("clone", "-q", f"file://{remote}", str(tmp_path / "second"))
+    second = Repo(tmp_path / "second")
+    second.git("branch", "agent/sso", "origin/agent/sso", age=30 * HOUR)
+    with Stack(tmp_path, hosts=("host-a", "host-b")) as stack:
+        routes = stack.folder / "alertmanager.yml"
+        routes.write_text(routes.read_text().replace("repeat_interval: 2h", "repeat_interval: 1s"))
+        stack.serve(repo)
+        stack.serve(second, host="host-b")
+        stack.start()
+
+        def reminders():
+            return stack.slack.messages("FIRING", "agent/sso")
+
+        eventually(lambda: len(stack.query('landwatch_late_finding_info{pushed_to!=""}')) == 2)
+        eventually(lambda: len(reminders()) >= 2)
+        assert len(stack.query('last_over_time(ALERTS{subject="agent/sso"}[1h])')) == 1
+
+        take = ("take", "agent/sso", "-C", repo, "--by=ann")
+        assert landwatch(*take).returncode == 0
+        eventually(lambda: stack.firing("LandwatchFindingTaken"))
+        stack.let_pass(2)
+        before = len(stack.slack.bodies)
+        stack.let_pass(4)
+        assert len(stack.slack.bodies) == before
+        assert stack.firing("LandwatchAwaitingMerge")
+
+        assert landwatch(*take, "--release").returncode == 0
+        eventually(lambda: len(reminders()) > before)
+        assert not stack.slack.messages("Resolved")
+        assert not stack.slack.messages("Taken")
+
+
 def add_branches(repo, ages):
     commits = (
         f"commit refs/heads/{name}\n"
@@ -122,6 +185,7 @@ def add_branches(repo, ages):
     repo.git("fast-import", "--quiet", stdin="".join(commits))
 
 
+@pytest.mark.slow
 def test_a_storm_is_a_few_short_messages_with_a_total_and_the_newest(tmp_path):
     for number in range(20):
         repo = Repo.create(tmp_path / "code" / f"{number:02}", age=9 * HOUR)

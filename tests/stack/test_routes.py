@@ -28,6 +28,8 @@ THEIR_ROUTES = [
         ("service=landwatch severity=critical alertname=LandwatchScanStale", "landwatch-page"),
         ("service=landwatch severity=warning", "landwatch-chat"),
         ("service=landwatch severity=info", "landwatch-chat"),
+        ("service=landwatch severity=info alertname=LandwatchDigest", "landwatch-digest"),
+        ("service=landwatch severity=none alertname=LandwatchFindingTaken", "landwatch-nobody"),
         ("service=landwatch severity=warning repo=landwatch-drill-ab12", "landwatch-page"),
     ],
 )

@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from landwatch.cli.main import landwatch
-from landwatch.config.settings import RepoSettings
 from landwatch.model.catalog import CHECKS
 from landwatch.stack.render import RULES
 from landwatch.system.shipped import shipped
@@ -30,7 +29,7 @@ def test_every_check_has_an_alert_with_its_severity_and_summary():
     for check in CHECKS.values():
         rule = ALERTS[check.alert]
         assert rule["expr"] == f'landwatch:late{{check="{check.name}"}} >= 0'
-        assert rule["labels"] == {"service": "landwatch", "severity": check.severity}
+        assert rule["labels"] == {"severity": check.severity, "explanation": ""}
         assert rule["annotations"]["summary"] == check.summary
 
 
@@ -62,7 +61,9 @@ def test_an_alert_links_to_a_runbook_whose_commands_exist(name):
         command.make_context(name, words)
 
 
-def test_the_rules_fall_back_on_the_configs_defaults():
-    expressions, defaults = "".join(rule["expr"] for rule in GROUP["rules"]), RepoSettings()
-    fallbacks = re.findall(r"landwatch_last_scan_success \* 0 \+ (\d+)", expressions)
-    assert list(map(int, fallbacks)) == [defaults.pile_up, defaults.escalate_after]
+def test_no_rule_depends_on_running_before_another():
+    """Prometheus 3 may order rules by what they read, so reading ahead must skip this round."""
+    for number, rule in enumerate(GROUP["rules"]):
+        later = {each.get("record") for each in GROUP["rules"][number + 1 :]}
+        reads = re.findall(r"(landwatch:\w+)(?:{.*?})?(?:\[\w+\])?( offset)?", rule["expr"])
+        assert not {name for name, offset in reads if not offset} & later, rule["expr"]

@@ -77,6 +77,7 @@ def test_with_no_receiver_it_prints_alerts_and_says_that_nobody_is_paged(tmp_pat
         post_alerts(addresses.alertmanager, [{"subject": "short-lived"}], lasting=4)
         stack.wait_for("RESOLVED LandwatchUnmergedBranch")
         assert "Watchdog" not in stack.output
+        assert "Alertmanager:" not in stack.output
 
         os.killpg(stack.process.pid, signal.SIGINT)
         assert stack.process.wait(60) == 0

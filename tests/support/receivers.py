@@ -9,18 +9,23 @@ ROUTING_KEY = "0123456789abcdef0123456789abcdef"
 
 
 class Receiver:
-    """Keeps the JSON of each request it accepted. Set `status` to make it refuse them."""
+    """Keeps the JSON of each request it accepted. Set `status` to make it refuse them.
+
+    Statuses in `next_statuses` are answered first, once each.
+    """
 
     def __init__(self):
         self.bodies = []
         self.refused = []
         self.status = 200
+        self.next_statuses = []
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                status = receiver.status if receiver.is_valid(body) else 400
+                status = (receiver.next_statuses or [receiver.status]).pop(0)
+                status = status if receiver.is_valid(body) else 400
                 (receiver.bodies if status < 300 else receiver.refused).append(body)
                 with suppress(ConnectionError):
                     self.send_response(status)

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,13 @@ from landwatch.system.stack_addresses import Addresses, addresses_file
 from support.commands import LANDWATCH, eventually, free_port
 from support.receivers import ROUTING_KEY, PagerDuty, Receiver, Slack
 
+_SHORTENED_EXPORTER = """
+import runpy
+from landwatch.checks import escalation
+escalation.PILE_UP_AFTER *= {minute} / 60
+runpy.run_module("landwatch", run_name="__main__")
+"""
+
 
 def program(name):
     found = find_program(name)
@@ -40,14 +48,15 @@ def answers(url):
 
 
 def post_alerts(url, alerts, started=0, lasting=600):
-    """Hand Alertmanager alerts as the rules would. Each holds labels, and may hold an `age`."""
+    """Hand Alertmanager alerts as the rules would. Each is labels, `age` and `explanation`."""
     now, body = time.time(), []
     for alert in alerts:
         labels = {"alertname": "LandwatchUnmergedBranch", "severity": "warning", "repo": "app"}
         labels |= {"service": "landwatch", "instance": "host-a", "subject": "any", **alert}
+        why = f": {labels.pop('explanation')}" if "explanation" in labels else ""
         annotations = {
             "summary": "Work is stuck",
-            "description": f"{labels['subject']} in {labels['repo']}",
+            "description": f"{labels['subject']} in {labels['repo']}{why}",
             "command": f"landwatch explain -- '{labels['subject']}'",
             "age_seconds": f"{labels.pop('age', 7200):010}",
             "runbook_url": f"http://127.0.0.1:10418/runbooks/{labels['alertname']}",
@@ -58,27 +67,34 @@ def post_alerts(url, alerts, started=0, lasting=600):
     assert request(f"{url}/api/v2/alerts", json.dumps(body).encode(), headers).status == 200
 
 
+def shorten_rules(folder, minute):
+    """Make each minute in the rules last `minute` seconds."""
+    _edit(
+        folder / "landwatch.rules.yml",
+        (r"interval: 15s", "interval: 500ms"),
+        (r"\* 60\b", f"* {minute}"),
+        (r"\[(\d+)m\]", lambda match: f"[{int(match[1]) * minute * 1000:.0f}ms]"),
+    )
+
+
 def shorten(folder, minute):
-    """Make each minute in the rules last `minute` seconds, and everything else happen at once."""
-    edits = {
-        "landwatch.rules.yml": [
-            (r"interval: 15s", "interval: 500ms"),
-            (r"\* 60\b", f"* {minute}"),
-            (r"\[(\d+)m\]", lambda match: f"[{int(match[1]) * minute * 1000:.0f}ms]"),
-        ],
-        "prometheus.yml": [(r"_interval: 15s", "_interval: 1s")],
-        "alertmanager.yml": [
-            (r"group_wait: [1-9]\w+", "group_wait: 1s"),
-            (r"group_interval: \w+", "group_interval: 1s"),
-            (r"repeat_interval: 50s", "repeat_interval: 500ms"),
-        ],
-    }
-    for name, replacements in edits.items():
-        text = (folder / name).read_text()
-        for pattern, replacement in replacements:
-            text, count = re.subn(pattern, replacement, text)
-            assert count, f"{name} no longer has {pattern}"
-        (folder / name).write_text(text)
+    """Shorten the rules, and make everything else happen at once."""
+    shorten_rules(folder, minute)
+    _edit(folder / "prometheus.yml", (r"_interval: 15s", "_interval: 1s"))
+    _edit(
+        folder / "alertmanager.yml",
+        (r"group_wait: [1-9]\w+", "group_wait: 1s"),
+        (r"group_interval: \w+", "group_interval: 1s"),
+        (r"repeat_interval: 50s", "repeat_interval: 500ms"),
+    )
+
+
+def _edit(file, *replacements):
+    text = file.read_text()
+    for pattern, replacement in replacements:
+        text, count = re.subn(pattern, replacement, text)
+        assert count, f"{file.name} no longer has {pattern}"
+    file.write_text(text)
 
 
 class Stack:
@@ -93,7 +109,8 @@ class Stack:
         self.folder = Path(folder) / "stack"
         self.slack, self.pagerduty, self.heartbeat = Slack(), PagerDuty(), Receiver()
         self.processes = {}
-        self._resend = resend
+        self.prometheus_flags = []
+        self._minute, self._resend = minute, resend
         ports = set()
         while len(ports) < len(hosts) + 3:
             ports.add(free_port())
@@ -136,7 +153,8 @@ class Stack:
         host = host or first
         address = self.layout.exporters[host]
         own = {} if host == first else {"LANDWATCH_STATE_DIR": str(self.folder / f"{host}-state")}
-        command = [*LANDWATCH, "serve", f"--web.listen-address={address}", "--interval=1s"]
+        command = [sys.executable, "-c", _SHORTENED_EXPORTER.format(minute=self._minute)]
+        command += ["serve", f"--web.listen-address={address}", "--interval=1s"]
         return self._run(host, [*command, *map(str, args)], address, own | (env or {}))
 
     def start(self):
@@ -156,7 +174,8 @@ class Stack:
         command = prometheus_command(program("prometheus"), self.prometheus, self.folder / "tsdb")
         # Alertmanager takes an alert as resolved after four of these without a word.
         command.append(f"--rules.alert.resend-delay={self._resend}s")
-        self._run("prometheus", command, self.prometheus)
+        command.append("--scrape.discovery-reload-interval=100ms")
+        self._run("prometheus", command + self.prometheus_flags, self.prometheus)
 
     def start_alertmanager(self):
         data = self.folder / "notifications"

@@ -44,7 +44,7 @@ Examples:
 def command(flags: Flags, period: float, json: bool, markdown: bool) -> None:
     """Show what needs you, and what landed, was lost or was closed.
 
-    With no REPOS: those in the config, else all that were scanned before, else the current one.
+    With no REPOS: those in the config, else the current one and all that were scanned before.
     """
     if json and markdown:
         raise UsageError("pass --json or --markdown, and not both")

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from landwatch.config.settings import Config, RepoSettings
 from landwatch.git.location import looks_like_repository
+from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport, Report
 from landwatch.model.text import to_os
 from landwatch.report.health import scan_state
-from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.discovery import Discovery, find_target
 from landwatch.scanner.once import Progress, scan_once
 from landwatch.store.database import StoreError
 from landwatch.store.reading import stored_history, stored_reports
@@ -20,11 +21,12 @@ from landwatch.store.workspace import Workspace
 
 
 def latest_scans(config: Config, since: float, progress: Progress) -> Report:
-    """Without repositories in the config or on the command line, it takes all those on record."""
+    """If no repository is named or configured, it takes the current one and all on record."""
     try:
         stored = {report.path: report for report in stored_reports(config.state_dir)}
         if not (config.only or config.repos or config.firstmate):
-            config = replace(config, repos=_on_record(list(stored.values()), config, since))
+            entries = _current(config) | _on_record(list(stored.values()), config, since)
+            config = replace(config, repos=tuple(entries.values()))
         if report := _of_server(config, stored):
             return report
     except StoreError:
@@ -32,19 +34,27 @@ def latest_scans(config: Config, since: float, progress: Progress) -> Report:
     return scan_once(config, progress=progress)
 
 
-def _on_record(stored: list[RepoReport], config: Config, since: float) -> tuple[RepoSettings, ...]:
+def _current(config: Config) -> dict[str, RepoSettings]:
+    try:
+        path = find_target(config).path
+    except LandwatchError:
+        return {}
+    return {path: replace(config.defaults, path=to_os(path))}
+
+
+def _on_record(stored: list[RepoReport], config: Config, since: float) -> dict[str, RepoSettings]:
     """Each keeps its name and trunk. One that went away before the period is left out."""
-    entries = []
+    entries = {}
     for report in stored:
-        entry = replace(
-            config.defaults, name=report.name, trunk=config.defaults.trunk or report.trunk
-        )
+        trunk = config.defaults.trunk or report.trunk
+        entry = replace(config.defaults, name=report.name, trunk=trunk)
         is_recent = (report.scanned_at or 0) >= since
         if not os.path.isabs(report.path):
-            entries += [replace(entry, url=report.path)] * is_recent
+            if is_recent:
+                entries[report.path] = replace(entry, url=report.path)
         elif is_recent or looks_like_repository(Path(to_os(report.path))):
-            entries.append(replace(entry, path=to_os(report.path)))
-    return tuple(entries)
+            entries[report.path] = replace(entry, path=to_os(report.path))
+    return entries
 
 
 def _of_server(config: Config, stored: dict[str, RepoReport]) -> Report | None:

@@ -16,7 +16,7 @@ def print_findings(report: Report, now: float, *, only_late: bool) -> None:
     for repo in shown:
         if repo is not shown[0]:
             say()
-        say(_heading(repo, now), bold=True)
+        say(_heading(repo, now, is_sure=not report.state_error), bold=True)
         _print_rows(by_urgency(repo.late(now) if only_late else repo.findings, now), now)
     if late:
         say()
@@ -68,7 +68,7 @@ def print_reclaimable(report: Report) -> None:
             say(f"  {each.command}")
 
 
-def _heading(repo: RepoReport, now: float) -> str:
+def _heading(repo: RepoReport, now: float, *, is_sure: bool) -> str:
     if not repo.ok:
         if repo.scanned_at is None:
             return f"{repo.name}: FAILED, and never scanned"
@@ -76,7 +76,8 @@ def _heading(repo: RepoReport, now: float) -> str:
         found = counted(len(repo.findings), "finding")
         return f"{repo.name}: FAILED; the last completed scan, {ago} ago, had {found}"
     late = len(repo.late(now))
-    parts = [f"{late:,} late" if late else "nothing is late"]
+    none = "nothing is late" if is_sure else "no late work is known, but see the warning"
+    parts = [f"{late:,} late" if late else none]
     counts = {
         "in flight": len(repo.findings) - late,
         "closed": len(repo.closed),

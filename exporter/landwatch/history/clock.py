@@ -107,9 +107,11 @@ def _undo(
     history: History, memory: Memory, step: ClockStep, by: float, reading: Reading
 ) -> Adjusted:
     last_at = history.coverage.attempted_at or 0
+    # No true time lies in the future, but one in the past may be from before the clock went back.
+    first_at = step.at - max(step.by / 2, TOLERANCE)
 
     def is_misdated(at: float) -> bool:
-        return step.at - TOLERANCE <= at <= last_at + TOLERANCE
+        return first_at <= at <= last_at + TOLERANCE
 
     clocks = {
         key: _moved(clock, by) if clock.moved_by < 0 or is_misdated(clock.started_at) else clock
@@ -144,6 +146,8 @@ def _redated(
     piece = tracked.piece
     stamps = {name: getattr(piece, name) for name in _STAMPS}
     piece = replace(piece, **{n: at + by for n, at in stamps.items() if at and is_misdated(at)})
+    if piece.ended_at:
+        piece = replace(piece, ended_at=max(piece.ended_at, piece.opened_at))
     if by < 0 and (stamps["late_at"] or 0) > step.at - step.by:
         piece = replace(piece, late_at=None, late_checks=())
     return replace(tracked, piece=piece)

@@ -136,10 +136,14 @@ class _Update:
 
     def _new(self, subject: str, opened_at: float) -> Tracked:
         key = hashlib.sha256(next(self._ids).encode(errors="replace")).hexdigest()[:16]
-        return Tracked(Piece(id=key, subject=subject, opened_at=min(opened_at, self._now)))
+        piece = Piece(id=key, subject=subject, opened_at=min(opened_at, self._now))
+        return Tracked(piece, claimed_at=opened_at if opened_at > self._now else None)
 
     def _update(self, tracked: Tracked, work: Current) -> Tracked:
         is_new = not (tracked.places or tracked.tasks or tracked.missing or tracked.counted)
+        if tracked.claimed_at and tracked.claimed_at <= self._now:  # The clock was behind.
+            piece = replace(tracked.piece, opened_at=tracked.claimed_at)
+            tracked = replace(tracked, piece=piece, claimed_at=None)
         tracked = described(with_tasks(tracked, work.tasks), work, self._now)
         piece, closure = tracked.piece, work.closure
         gone = next((each for each in work.every_finding if each.is_gone), None)

@@ -27,6 +27,8 @@ class Tracked(Struct, frozen=True, omit_defaults=True):
     """What each of its tasks has cost, by `task_key`."""
     missing: tuple[str, str, str] | None = None
     """The check, subject and fingerprint of the finding that reports it as gone."""
+    claimed_at: float | None = None
+    """The date of its first change, while that lies in the future."""
     counted: tuple[WorkOutcome, ...] = ()
     """The outcomes that the totals already have for it."""
     scan: int = 0

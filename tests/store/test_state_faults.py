@@ -14,9 +14,14 @@ from contextlib import closing
 import pytest
 
 from landwatch.config.folders import default_state_dir
+from landwatch.model.errors import LandwatchError
+from landwatch.scanner.scan import RepoScanner
 from landwatch.store.losses import FILE_NAME
+from landwatch.store.store import Store
 from support.commands import LANDWATCH, landwatch
-from support.scanning import findings, scan_all
+from support.history import outcomes, recorded
+from support.repos import Repo
+from support.scanning import findings, scan, scan_all
 
 # Forked from one process that has its imports done, so that every kill lands inside a scan.
 KILLER = """
@@ -53,7 +58,8 @@ def remembered(repo):
     return repo
 
 
-def test_a_hundred_kills_lose_no_first_seen_time_followed_tip_or_closure(remembered, store):
+@pytest.mark.parametrize("kills", [12, pytest.param(100, marks=pytest.mark.slow)])
+def test_kills_lose_no_first_seen_time_followed_tip_closure_or_ending(remembered, store, kills):
     repo = remembered
     repo.branch("closed")
     landwatch("close", "-C", repo, "closed", "--reason", "no")
@@ -61,7 +67,7 @@ def test_a_hundred_kills_lose_no_first_seen_time_followed_tip_or_closure(remembe
     since = findings(repo)["lost_work:lost"].since
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     with subprocess.Popen([sys.executable, "-c", KILLER, repo], **pipes) as killer:
-        for number in range(100):
+        for number in range(kills):
             if number % 4 == 0:
                 busy.commit({"work.txt": str(number)})
             killer.stdin.write("\n")
@@ -73,6 +79,9 @@ def test_a_hundred_kills_lose_no_first_seen_time_followed_tip_or_closure(remembe
     assert report.state_error is None
     assert (found.keys(), found["lost"]) == ({"lost", "open", "busy"}, since)
     assert [each.finding.subject for each in report.repos[0].closed] == ["closed"]
+    expected = [("busy", "open"), ("closed", "closed"), ("lost", "lost"), ("open", "open")]
+    assert outcomes(repo) == expected
+    assert report.repos[0].history.agents["unknown"].ended == {"lost": 1, "closed": 1}
 
 
 def overwrite(store, start):
@@ -100,6 +109,8 @@ def test_a_damaged_store_is_set_aside_and_reported_until_someone_removes_it(
 ):
     damage(store)
     damaged = store.read_bytes()
+    landwatch("explain", "-C", remembered, "open")
+    assert (store.read_bytes(), [*store.parent.glob("*.damaged-*")]) == (damaged, [])
     for _ in range(2):
         report = scan_all(remembered)
         assert "open" in {finding.subject for finding in report.repos[0].findings}
@@ -110,14 +121,107 @@ def test_a_damaged_store_is_set_aside_and_reported_until_someone_removes_it(
     assert scan_all(remembered).state_error is None
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE memory SET value = x'7b' WHERE repo = 2 AND kind = 'clocks'",
+        "UPDATE memory SET value = 7 WHERE repo = 2 AND kind = 'history coverage'",
+        "UPDATE memory SET value = x'22ff22' WHERE repo = 2 AND kind = 'history pieces'",
+        "UPDATE repos SET report = '[]' WHERE id = 2",
+    ],
+)
+def test_a_bad_row_costs_only_that_row(remembered, store, tmp_path, damage):
+    other = Repo.create(tmp_path / "other")
+    other.branch("gone")
+    findings(other)
+    other.git("branch", "-D", "gone")
+    findings(other)
+    execute(store, damage)
+    before = store.read_bytes()
+    assert landwatch("explain", "-C", other, "main").returncode == 0
+    assert landwatch("history").returncode == 0
+    assert (store.read_bytes(), [*store.parent.glob("store.sqlite3.*")]) == (before, [])
+    for _ in range(2):
+        report = scan_all(remembered, other)
+        found = {each.subject for repo in report.repos for each in repo.findings}
+        assert found == {"lost", "open", "gone"}
+        assert "some rows of the store could not be read" in report.state_error
+    (kept,) = store.parent.glob("store.sqlite3.*")
+    kept.unlink()
+    assert scan_all(remembered, other).state_error is None
+
+
+def test_a_report_counts_the_records_that_it_cannot_read(remembered, store):
+    execute(store, "UPDATE history SET value = x'7b' WHERE kind = 'piece'")
+    execute(store, "UPDATE outcomes SET body = id")
+    history = recorded()
+    assert ([each.subject for each in history.open], history.unreadable_rows) == (["open"], 1)
+    assert "the record of this scan cannot be read" in landwatch("history").stdout
+
+
+@pytest.mark.parametrize("loss", [lambda store: os.truncate(store, 0), os.unlink])
+def test_an_emptied_store_says_that_memory_was_lost(remembered, store, tmp_path, loss):
+    remembered.git("merge", "-q", "open")
+    loss(store)
+    assert "memory was lost" in Store(store.parent).error
+    for _ in range(2):
+        done = landwatch("scan", "--textfile", tmp_path / "m.prom", remembered)
+        assert "memory was lost" in done.stderr
+        assert "nothing is late" not in done.stdout.lower()
+        assert "landwatch_state_healthy 0.0" in (tmp_path / "m.prom").read_text()
+    (notice,) = store.parent.glob("*.lost-*")
+    notice.unlink()
+    assert scan_all(remembered).state_error is None
+
+
+def test_a_store_whose_first_write_was_cut_short_has_lost_nothing(repo, store):
+    store.parent.mkdir(parents=True, exist_ok=True)
+    store.touch()
+    assert scan_all(repo).state_error is None
+
+
+def test_an_old_sqlite_is_named_and_not_taken_for_damage(remembered, store, monkeypatch):
+    before = store.read_bytes()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    report = scan_all(remembered)
+    assert (report.repos[0].ok, "needs 3.24 or later" in report.state_error) == (True, True)
+    assert (store.read_bytes(), [*store.parent.glob("store.sqlite3.*")]) == (before, [])
+
+
+def test_verdicts_are_saved_by_a_scan_that_then_fails(repo, store, monkeypatch):
+    def fail(*_):
+        raise LandwatchError("timed out")
+
+    repo.branch("squashed")
+    repo.squash("squashed")
+    monkeypatch.setattr(RepoScanner, "evaluate", fail)
+    assert scan(repo).error == "timed out"
+    (verdicts,) = store.parent.glob("cache/*/verdicts")
+    assert repo.tip("squashed").encode() in verdicts.read_bytes()
+
+
+def test_a_scan_in_which_nothing_changed_writes_only_its_times(remembered, store):
+    scan(remembered)
+    watched = "AFTER INSERT ON memory", "AFTER INSERT ON history", "AFTER UPDATE OF report ON repos"
+    execute(store, "CREATE TABLE written (kind TEXT)")
+    for number, (event, kind) in enumerate(zip(watched, ("new.kind", "1", "2"), strict=True)):
+        action = f"INSERT INTO written VALUES ({kind})"
+        execute(store, f"CREATE TRIGGER t{number} {event} BEGIN {action}; END")
+    scan(remembered)
+    with closing(sqlite3.connect(store)) as connection:
+        written = {kind for (kind,) in connection.execute("SELECT kind FROM written")}
+    assert written == {"history coverage", "report times"}
+
+
 def test_a_damaged_or_deleted_cache_changes_no_answer(remembered, store):
     remembered.branch("squashed")
     remembered.squash("squashed")
     expected = findings(remembered)
-    for pattern in ("verdicts", "index", "config", "HEAD", "alternates", "*"):
+    patterns = ("verdicts", "index", "config", "HEAD", "alternates", "*")
+    for pattern, content in [*((each, b"junk" * 20) for each in patterns), ("*", b"")]:
         for file in (store.parent / "cache").rglob(pattern):
             if file.is_file():
-                file.write_bytes(b"junk" * 20)
+                file.write_bytes(content)
         assert findings(remembered) == expected, pattern
     shutil.rmtree(store.parent / "cache")
     assert findings(remembered) == expected

@@ -130,11 +130,12 @@ def test_name_that_is_lost_twice_is_one_finding_and_neither_is_forgotten(seen):
     [
         (lambda tree: tree.write({"notes.txt": "stray"}), True),
         (lambda tree: tree.commit({"next-task.txt": "unrelated"}), True),
-        (lambda tree: tree.commit({"work.txt": "second try"}), False),
+        (lambda tree: tree.commit({"work.txt": "second try"}), True),
+        (lambda tree: tree.commit({"work.txt": "first try\nand more"}), False),
     ],
-    ids=["stray file", "next task", "second try"],
+    ids=["stray file", "next task", "second try", "the same again"],
 )
-def test_a_reset_loses_the_work_unless_the_same_files_are_worked_on_again(repo, next_step, lost):
+def test_a_reset_loses_the_work_unless_its_lines_are_written_again(repo, next_step, lost):
     agent = repo.worktree("agent")
     agent.commit({"work.txt": "first try"})
     findings(repo)

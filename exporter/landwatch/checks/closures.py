@@ -1,6 +1,6 @@
 """Applies people's decisions: sets closed findings aside, and names who has taken the others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -19,12 +19,15 @@ _ALSO_COVERS = {
 
 
 def apply_decisions(
-    findings: Iterable[Finding], decisions: Decisions, now: float
+    findings: Iterable[Finding],
+    decisions: Decisions,
+    now: float,
+    former_names: Mapping[str, Sequence[str]],
 ) -> tuple[list[Finding], list[ClosedFinding]]:
     """Return those that are still open, each with its holder, and those that are closed."""
     still_open, closed = [], []
     for finding in findings:
-        if closure := _closure_in_force(finding, decisions, now):
+        if closure := _closure_in_force(finding, decisions, now, former_names):
             closed.append(ClosedFinding(finding, closure))
         elif (lease := decisions.lease_on(lease_names(finding))) and now < lease.until:
             still_open.append(replace(finding, taken_by=lease.by, taken_until=lease.until))
@@ -33,9 +36,12 @@ def apply_decisions(
     return still_open, closed
 
 
-def _closure_in_force(finding: Finding, decisions: Decisions, now: float) -> Closure | None:
+def _closure_in_force(
+    finding: Finding, decisions: Decisions, now: float, former_names: Mapping[str, Sequence[str]]
+) -> Closure | None:
     """The latest that is for good, or else the latest snooze, which replaces earlier ones."""
-    closures = [*decisions.closures_of(finding.subject)]
+    names = (*former_names.get(finding.subject, ()), finding.subject)
+    closures = [closure for name in names for closure in decisions.closures_of(name)]
     if finding.check == "broken_worktree" and finding.branch and finding.fingerprint:
         closures += decisions.closures_of(finding.branch)
     covering = [closure for closure in reversed(closures) if _covers(closure, finding)]

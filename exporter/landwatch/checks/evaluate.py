@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from landwatch.checks.attribution import Attributor
 from landwatch.checks.closures import apply_decisions
 from landwatch.checks.conflicts import with_conflicts
 from landwatch.checks.context import Context
 from landwatch.checks.declared import check_declared
-from landwatch.checks.lost_work import check_lost_work, follow
+from landwatch.checks.discarded_work import check_discarded_work
+from landwatch.checks.lost_work import check_lost_work
+from landwatch.checks.remember import remember_git
 from landwatch.checks.repository import check_repository
 from landwatch.checks.work import check_work
-from landwatch.checks.worktrees import check_worktrees, remember_worktrees
+from landwatch.checks.worktrees import check_worktrees
 from landwatch.model.catalog import checks_about
 from landwatch.model.declared import DeclaredSummary
 from landwatch.model.memory import Memory
@@ -24,6 +27,7 @@ GIT_CHECKS: list[Callable[[Context], Iterable[Finding]]] = [
     check_work,
     check_worktrees,
     check_lost_work,
+    check_discarded_work,
     check_repository,
 ]
 _TASK_CHECKS = checks_about("task")
@@ -47,20 +51,14 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
     everything = [with_conflicts(each, facts) for each in everything]
     attributor = Attributor(context, facts)
     everything = [attributor.attributed(each) for each in everything if each.check in enabled]
-    still_open, closed = apply_decisions(everything, facts.decisions, context.now)
+    former_names = context.facts.former_names()
+    still_open, closed = apply_decisions(everything, facts.decisions, context.now, former_names)
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )
-    followed = {
-        key: f
-        for key, f in follow(context).items()
-        if f.subject not in facts.declared.scratch_worktrees
-    }
-    memory = Memory(
+    memory = replace(
+        remember_git(context, still_open, facts.declared.scratch_worktrees),
         clocks=context.clocks,
-        followed=followed,
-        witnesses=dict.fromkeys(context.facts.witnesses, True),
-        worktrees=remember_worktrees(context),
         tasks=declared.tasks,
         retired_tasks=declared.retired_tasks,
         ledger=declared.ledger,

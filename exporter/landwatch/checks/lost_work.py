@@ -1,18 +1,21 @@
-"""Follows unlanded work after its branch or worktree is deleted."""
+"""Reports unlanded commits that no ref holds any more, and remembers the tips to follow."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
 
 from landwatch.checks.context import Context
 from landwatch.checks.work import changed_at, describe, own_commits
 from landwatch.model.facts import DeletedWork, Holder, Tip
 from landwatch.model.memory import Followed
 from landwatch.model.report import Finding
-from landwatch.model.text import without_credentials
+from landwatch.model.text import counted, without_credentials
 
 
 def check_lost_work(context: Context) -> Iterator[Finding]:
     for deleted in context.facts.deleted:
         tip = deleted.tip
+        is_trunk = deleted.subject == context.facts.trunk
         if tip.holder == Holder.REMOTE:
             check, command = "awaiting_merge", ""
             since = context.clock(f"left {tip.commit}", "", tip.changed_at)
@@ -20,7 +23,7 @@ def check_lost_work(context: Context) -> Iterator[Finding]:
         else:
             check, command = "lost_work", _recovery(context, deleted)
             since = context.clock(f"lost {tip.commit}", "")
-            detail = f"deleted at {tip.commit}; {describe(context, tip.landing)}"
+            detail = _what_went(context, deleted)
             detail += f"; recover it with: {command}" * bool(command)
         yield context.finding(
             check,
@@ -29,42 +32,71 @@ def check_lost_work(context: Context) -> Iterator[Finding]:
             detail=detail,
             command=command,
             fingerprint=tip.landing.fingerprint,
-            branch=deleted.subject if deleted.is_branch else None,
+            branch=deleted.subject if deleted.is_branch and not is_trunk else None,
             worktree=None if deleted.is_branch else deleted.subject,
         )
 
 
-def follow(context: Context) -> dict[str, Followed]:
+def follow(context: Context, late: Collection[str]) -> dict[str, Followed]:
+    """`late` has the subjects whose commits are late."""
     facts = context.facts
-    followed = [
-        _followed(name, tip, changed_at(context, name, tip), is_branch=True)
-        for name, tip in facts.branches.items()
-        if tip.landing.pending
-    ]
+    seen = {each.subject: each for each in context.memory.followed.values() if not each.gone}
+    tips = {name: tip for name, tip in facts.branches.items() if tip.landing.pending}
+    tips |= {each.path: tip for each in facts.worktrees if (tip := own_commits(each))}
+    followed = [each for key, each in context.memory.followed.items() if key in facts.undecided]
+    for subject, tip in tips.items():
+        before = next((seen[name] for name in (subject, *tip.former_names) if name in seen), None)
+        late_commit = before.late_commit if before else None
+        followed.append(
+            replace(
+                _followed(subject, tip, is_branch=subject in facts.branches),
+                changed_at=changed_at(context, subject, tip),
+                seen_at=before.seen_at
+                if before and before.commit == tip.commit
+                else facts.listed_at,
+                late_commit=tip.commit if subject in late else late_commit,
+            )
+        )
     followed += (
-        _followed(worktree.path, tip, changed_at(context, worktree.path, tip), is_branch=False)
-        for worktree in facts.worktrees
-        if (tip := own_commits(worktree))
-    )
-    followed += (
-        _followed(each.subject, each.tip, each.tip.changed_at, is_branch=each.is_branch, gone=True)
+        replace(
+            _followed(each.subject, each.tip, is_branch=each.is_branch),
+            gone=True,
+            dropped=each.dropped,
+            paths=each.paths,
+        )
         for each in facts.deleted
     )
     return {f"{each.commit} {each.subject}": each for each in followed}
 
 
-def _followed(
-    subject: str, tip: Tip, since: float, *, is_branch: bool, gone: bool = False
-) -> Followed:
-    pushed = tip.holder == Holder.REMOTE
-    return Followed(subject, tip.commit, is_branch, tip.landing.fingerprint, since, pushed, gone)
+def _followed(subject: str, tip: Tip, *, is_branch: bool) -> Followed:
+    return Followed(
+        subject,
+        tip.commit,
+        is_branch,
+        tip.landing.fingerprint,
+        tip.changed_at,
+        pushed=tip.holder == Holder.REMOTE,
+        content=tip.landing.content,
+        base=tip.landing.base,
+        former_names=tip.former_names,
+    )
+
+
+def _what_went(context: Context, deleted: DeletedWork) -> str:
+    tip = deleted.tip
+    if not deleted.dropped or not tip.landing.commits:
+        return f"deleted at {tip.commit}; {describe(context, tip.landing)}"
+    how = "trunk was rewound" if deleted.subject == context.facts.trunk else "it was reset"
+    return f"{how} from {tip.commit}, which dropped {counted(len(deleted.dropped), 'commit')}"
 
 
 def _recovery(context: Context, deleted: DeletedWork) -> str:
     commit = deleted.tip.commit
     if not deleted.tip.landing.commits:
         return ""  # Git has pruned it.
-    name_is_free = deleted.is_branch and deleted.subject not in context.facts.branches
+    taken = (*context.facts.branches, context.facts.trunk)
+    name_is_free = deleted.is_branch and deleted.subject not in taken
     name = (
         deleted.subject
         if name_is_free and deleted.subject[0] != "-"

@@ -1,6 +1,8 @@
 """Checks on the state of worktrees themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
 
 from landwatch.checks.context import Context
 from landwatch.checks.work import edits_of
@@ -11,6 +13,8 @@ from landwatch.model.report import Finding
 
 def check_worktrees(context: Context) -> Iterator[Finding]:
     for worktree in context.facts.worktrees:
+        if worktree.in_progress:
+            continue
         if worktree.broken:
             yield _broken(context, worktree)
         elif worktree.operation:
@@ -28,13 +32,18 @@ def check_worktrees(context: Context) -> Iterator[Finding]:
             )
 
 
-def remember_worktrees(context: Context) -> dict[str, SeenWorktree]:
-    return {
-        worktree.path: seen
-        if worktree.broken and (seen := context.memory.worktrees.get(worktree.path))
-        else SeenWorktree(worktree.branch, _worked_in(context, worktree), worktree.edits)
-        for worktree in context.facts.worktrees
-    }
+def remember_worktrees(context: Context, late: Collection[str]) -> dict[str, SeenWorktree]:
+    """`late` has the worktrees whose edits are late."""
+    remembered = {}
+    for worktree in context.facts.worktrees:
+        seen = context.memory.worktrees.get(worktree.path)
+        if not seen or not worktree.broken:
+            worked_in = _worked_in(context, worktree)
+            seen = SeenWorktree(worktree.branch, worked_in, worktree.edits, worktree.files)
+        remembered[worktree.path] = replace(
+            seen, late=worktree.path in late, broken=bool(worktree.broken)
+        )
+    return remembered
 
 
 def _worked_in(context: Context, worktree: Worktree) -> bool:

@@ -1,8 +1,11 @@
 """Gathers everything that a scan needs to know from git about one repository."""
 
+import hashlib
 import shutil
+import time
 from collections.abc import Collection
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,20 +14,24 @@ from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git import snapshot as snapshots
+from landwatch.git.branches.lookups import Lookups
 from landwatch.git.branches.reach import Reach
 from landwatch.git.branches.releases import Proofs
-from landwatch.git.branches.tips import Means, Tips
+from landwatch.git.branches.tips import Tips
 from landwatch.git.branches.unpushed import find_unpushed
 from landwatch.git.fetch import Fetcher, discard_if_damaged
 from landwatch.git.landing.prover import Prover, Verdicts
 from landwatch.git.location import Location
+from landwatch.git.missing.accounting import with_missing_work
+from landwatch.git.missing.uncommitted import with_edited_files
 from landwatch.git.private import PrivateRepo
-from landwatch.git.refs import Archives, read_archives, read_config
+from landwatch.git.refs import read_config
 from landwatch.git.remote_address import remote_address
 from landwatch.git.runner import Git, GitError
 from landwatch.git.snapshot import Snapshot
+from landwatch.git.worktrees import in_progress
 from landwatch.git.worktrees.inspection import Inspector
-from landwatch.model.facts import GitFacts, Landing, Stash, Unpushed
+from landwatch.model.facts import GitFacts, Landing, Outcome, Stash, TrunkView, Unpushed
 from landwatch.model.memory import Memory
 from landwatch.model.text import to_text
 from landwatch.system.deadline import Deadline
@@ -32,6 +39,9 @@ from landwatch.system.parallel import in_background
 
 if TYPE_CHECKING:
     from landwatch.git.worktrees.kept_status import KeptStatuses
+
+_MAX_LOOKS = 3
+_MISSING = (Outcome.LOST, Outcome.DISCARDED)
 
 
 class Folders(Struct, frozen=True):
@@ -73,7 +83,7 @@ class Observer:
         self.prover = Prover(verdicts)
         self.kept_statuses: KeptStatuses | None = None
         """Set where file events can tell which worktrees need no reading."""
-        self._proofs = Proofs(self.prover)
+        self.proofs = Proofs(self.prover)
         self._fetcher = Fetcher()
         self._reaches: dict[str, Reach] = {}
         self._unpushed: tuple[object, Unpushed | None] = (None, None)
@@ -87,13 +97,23 @@ class Observer:
         deadline: Deadline,
     ) -> GitView:
         """With no location, it observes the remote at `settings.url`."""
-        try:
-            return self._observe(location, settings, memory, folders, deadline)
-        except GitError:
-            # A ref being written, or a `git gc`, can make one look fail. Damage fails twice.
-            for folder in snapshots.fetched_folders(folders.fetched):
-                discard_if_damaged(folder, deadline)
-            return self._observe(location, settings, memory, folders, deadline)
+        look = partial(self._observe, location, settings, memory, folders, deadline)
+        suspected: set[str] = set()
+        for _ in range(_MAX_LOOKS):
+            try:
+                view = look()
+            except GitError:
+                # A ref being written, or a `git gc`, can make one look fail. Damage fails twice.
+                for folder in snapshots.fetched_folders(folders.fetched):
+                    discard_if_damaged(folder, deadline)
+                view = look()
+            # Refs, reflogs and files are not read at one instant, so work that an agent moves
+            # meanwhile can seem to be nowhere. It is missing once two looks say so.
+            missing = {each.subject for each in view.facts.endings if each.outcome in _MISSING}
+            if missing <= suspected:
+                break
+            suspected = missing
+        return view
 
     def _observe(
         self,
@@ -103,6 +123,7 @@ class Observer:
         folders: Folders,
         deadline: Deadline,
     ) -> GitView:
+        listed_at = time.time()
         with ExitStack() as stack:
             git, inspector = None, None
             if location:
@@ -112,9 +133,8 @@ class Observer:
                 inspector = Inspector(
                     git, location, config, shadows, settings.ignore_paths, self.kept_statuses
                 )
-                inspected = stack.enter_context(
-                    in_background(inspector.inspect, inspector.checkouts)
-                )
+                inspect = partial(in_progress.inspect, inspector, memory)
+                inspected = stack.enter_context(in_background(inspect, inspector.checkouts))
                 snapshot = snapshots.of_clone(
                     git, location, config, settings, self._fetcher, folders.fetched
                 )
@@ -122,20 +142,17 @@ class Observer:
                 snapshot = snapshots.of_remote(settings, self._fetcher, folders.fetched, deadline)
 
             repo = _private_repo(folders.cache / "proofs", snapshot, deadline)
-            self._proofs.start(repo, snapshot, inspector.reflogs if inspector else None)
-            means = Means(
-                repo=repo,
-                proofs=self._proofs,
-                inspector=inspector,
-                reach=lambda purpose, commits: self._reach(purpose, commits, repo, snapshot),
-                archives=lambda: read_archives(git) if git else Archives(),
-            )
-            tips = Tips(snapshot, means, settings, memory)
+            self.proofs.start(repo, snapshot, inspector.reflogs if inspector else None)
+            lookups = Lookups(snapshot, repo, self.proofs, git, inspector, self._reaches)
+            tips = Tips(lookups, settings, memory)
             unpushed = self._find_unpushed(repo, snapshot, inspector) if inspector else None
             worktrees = tuple(
-                replace(worktree, detached=tips.detached.get(worktree.path))
+                with_edited_files(
+                    lookups,
+                    replace(worktree, detached=tips.detached.get(worktree.path)),
+                    memory.worktrees.get(worktree.path),
+                )
                 for worktree in (inspected() if inspector else ())
-                if worktree
             )
 
         stashes = inspector.reflogs.of_stash() if inspector and snapshot.has_stash else []
@@ -147,26 +164,21 @@ class Observer:
             is_clone=location is not None,
             trunk=snapshot.trunk,
             trunk_tips=snapshot.trunk_tips,
+            trunk_views=_trunk_views(snapshot, settings),
+            listed_at=listed_at,
             remote_trunk_tip=next(iter(snapshot.remote_trunks), None),
             branches=tips.branches,
             release_lines=tuple(snapshot.release_lines),
             worktrees=worktrees,
-            deleted=tips.deleted(worktrees),
-            witnesses=tips.witnesses,
+            deleted=tuple(tips.only_on_remote),
+            witnesses=tuple(tips.witnesses),
             stashes=tuple(Stash(move.commit, move.time, move.message) for move in stashes),
             unpushed=unpushed,
             remote=snapshot.remote,
             remote_address=remote_address(snapshot, to_text(location.root) if location else ""),
         )
-        return GitView(facts, snapshot, repo, inspector, self.prover, self._proofs)
-
-    def _reach(
-        self, purpose: str, tips: Collection[str], repo: PrivateRepo, snapshot: Snapshot
-    ) -> Reach:
-        known = self._reaches.get(purpose)
-        if not known or (known.tips, known.trunk) != (frozenset(tips), snapshot.trunk_tips):
-            known = self._reaches[purpose] = Reach(repo, tips, snapshot.trunk_tips)
-        return known
+        facts = with_missing_work(facts, lookups, settings, memory)
+        return GitView(facts, snapshot, repo, inspector, self.prover, self.proofs)
 
     def _find_unpushed(
         self, repo: PrivateRepo, snapshot: Snapshot, inspector: Inspector
@@ -180,6 +192,19 @@ class Observer:
             moves = inspector.reflogs.of_branch(snapshot.trunk) if snapshot.remote else []
             self._unpushed = (inputs, find_unpushed(repo, snapshot, moves))
         return self._unpushed[1]
+
+
+def _trunk_views(snapshot: Snapshot, settings: RepoSettings) -> dict[str, TrunkView]:
+    """Trunk also seems to lose commits when other remotes are read, or a clone is made shallow."""
+    places = {
+        ("local",): (snapshot.local_trunk,) if snapshot.local_trunk else (),
+        (settings.fetch, *sorted(snapshot.remote_urls.items())): snapshot.remote_trunks,
+    }
+    same_for_all = (snapshot.trunk, sorted(snapshot.shallow))
+    return {
+        hashlib.sha256(ascii((place, same_for_all)).encode()).hexdigest()[:16]: TrunkView(tips)
+        for place, tips in places.items()
+    }
 
 
 def _private_repo(folder: Path, snapshot: Snapshot, deadline: Deadline) -> PrivateRepo:

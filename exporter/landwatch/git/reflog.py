@@ -13,6 +13,7 @@ from landwatch.system.files import read_file
 _MAX_BYTES = 64 << 20
 _LINE = re.compile(r"^[0-9a-f]{40,64} ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,12}) \S+\t?(.*)$", re.M)
 _SHOWN = re.compile(r"^([0-9a-f]{40,64}) \S*@\{(\d{1,12})\} (.*)$", re.M)
+_REBASE = re.compile(r"(rebase|pull)[^:]*\(\w+\)")
 
 
 class Move(Struct, frozen=True, gc=False):
@@ -27,6 +28,38 @@ class Move(Struct, frozen=True, gc=False):
         return self.message.startswith(("commit", "cherry-pick", "revert", "am:")) or (
             ": Merge made" in self.message
         )
+
+    @property
+    def is_rebase(self) -> bool:
+        return bool(_REBASE.match(self.message))
+
+    @property
+    def is_reset(self) -> bool:
+        return self.message.startswith(("reset:", "branch:", "checkout:"))
+
+    @property
+    def builds_on_the_last(self) -> bool:
+        """It added to the commit before it, amended that, or took one step of a rebase."""
+        is_step = self.is_rebase and not re.search(r"\((start|finish)\)", self.message)
+        return self.made_a_commit or is_step or self.message.endswith(": Fast-forward")
+
+    @property
+    def onto(self) -> str | None:
+        """The commit that a rebase was onto, if this entry says."""
+        if self.is_rebase and "(start)" in self.message:
+            return self.commit
+        found = re.search(r"\(finish\): \S+ onto (\w+)$", self.message)
+        return found[1] if found else None
+
+    @property
+    def switched_to(self) -> str | None:
+        is_switch = self.message.startswith("checkout: moving from ")
+        return self.message.rpartition(" to ")[2] if is_switch else None
+
+    @property
+    def renamed_from(self) -> str | None:
+        found = re.match(r"[Bb]ranch: renamed refs/heads/(\S+) to ", self.message)
+        return found[1] if found else None
 
     @property
     def only_caught_up(self) -> bool:

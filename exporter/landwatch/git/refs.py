@@ -12,6 +12,8 @@ GitConfig = dict[str, str]
 
 _HEADS = "refs/heads/"
 _REMOTES = "refs/remotes/"
+# Tools put commits under these by themselves, so they show nobody's wish to keep the work.
+_NO_ARCHIVE = ("refs/stash", "refs/prefetch/", "refs/jj/", "refs/branchless/", "refs/rewritten/")
 
 
 def read_config(git: Git, *options: str) -> GitConfig:
@@ -102,7 +104,7 @@ def read_archives(git: Git) -> Archives:
         None, git.text("for-each-ref", "--format=%(objectname) %(refname)").split("\n")
     ):
         commit, name = line.split(" ", 1)
-        if not name.startswith((_HEADS, _REMOTES, "refs/stash", "refs/prefetch/")):
+        if not name.startswith((_HEADS, _REMOTES, *_NO_ARCHIVE)):
             (archives.tags if name.startswith("refs/tags/") else archives.others).append(commit)
     return archives
 

@@ -21,7 +21,8 @@ from landwatch.git.refs import (
     tracking_prefixes,
 )
 from landwatch.git.runner import Git
-from landwatch.git.trunk import Trunk, choose_name, find_trunk
+from landwatch.git.trunk import Trunk, choose_name, find_trunk, renamed_on_remote
+from landwatch.git.worktrees.listing import has_checkout
 from landwatch.model.errors import LandwatchError
 from landwatch.model.facts import Remote
 from landwatch.model.report import FetchStatus
@@ -98,7 +99,7 @@ def of_clone(
 ) -> Snapshot:
     refs = read_refs(git, location.common_dir)
     bare_head = None
-    if is_true(config, "core.bare"):
+    if is_true(config, "core.bare") and not has_checkout(git, location):
         head = git.attempt("symbolic-ref", "HEAD").stdout
         bare_head = to_text(head.strip().removeprefix(b"refs/heads/"))
     trunk = find_trunk(settings.trunk, refs, config, bare_head)
@@ -141,6 +142,10 @@ def of_clone(
     }
     fetched = {f"{r}/{name}": c for r, view in views.items() for name, c in view.branches.items()}
     own = f"{trunk.remote}/{trunk.name_on_remote}"
+    if own not in tracking | fetched and (
+        new := renamed_on_remote(trunk, refs, config, tracking | fetched)
+    ):
+        own = new
     trunks = (
         each.get(name) for name in (own, f"upstream/{trunk.name}") for each in (fetched, tracking)
     )

@@ -9,9 +9,12 @@ from landwatch.model.errors import LandwatchError
 from landwatch.model.text import to_os, to_text
 
 _FIX = "set `trunk` in the config, or pass --trunk"
+_DEFAULT_NAMES = ("main", "master", "trunk", "develop")
 
 
 class Trunk(Struct, frozen=True):
+    """The branch that work lands on, and where it is pushed."""
+
     name: str
     remote: str | None
     name_on_remote: str
@@ -43,6 +46,17 @@ def find_trunk(
         return Trunk(name, upstream, name if same_name else to_text(merges))
     having_it = [each for each in remotes if f"{each}/{name}" in refs.tracking]
     return Trunk(name, remote or next(iter(having_it), None), name)
+
+
+def renamed_on_remote(
+    trunk: Trunk, refs: Refs, config: GitConfig, pushed: Collection[str]
+) -> str | None:
+    """What the remote calls its default branch, now that the one that trunk tracks is gone."""
+    was_tracked = to_text(config.get(f"branch.{to_os(trunk.name)}.remote", "")) == trunk.remote
+    if not was_tracked or trunk.name_on_remote not in _DEFAULT_NAMES:
+        return None
+    names = (refs.remote_heads.get(trunk.remote or ""), *_DEFAULT_NAMES)
+    return next((new for name in names if (new := f"{trunk.remote}/{name}") in pushed), None)
 
 
 def choose_name(configured: str | None, branches: Collection[str], *heads: str | None) -> str:

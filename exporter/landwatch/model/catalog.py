@@ -117,6 +117,15 @@ _DECLARED = (
         is_gone=True,
     ),
     Check(
+        "discarded_work",
+        0,
+        "info",
+        "Late work was discarded",
+        "Recover it if that was a mistake. Otherwise this ends by itself after a day.",
+        about="edits",
+        is_gone=True,
+    ),
+    Check(
         "dirty_checkout",
         DAY,
         "info",

@@ -61,6 +61,10 @@ class Landing(Struct, frozen=True, omit_defaults=True):
         """What cannot be proved counts as not landed."""
         return self.fate in (Fate.UNLANDED, Fate.UNKNOWN)
 
+    @property
+    def is_landed(self) -> bool:
+        return self.fate == Fate.LANDED
+
 
 class Holder(StrEnum):
     """The strongest kind of ref that keeps a commit alive."""
@@ -100,6 +104,17 @@ class Edits(Struct, frozen=True):
     """How many may only look changed, because landwatch does not run their clean filter."""
 
 
+class EditedFiles(Struct, frozen=True):
+    """What a worktree's uncommitted changes hold, to tell later where they went."""
+
+    blobs: dict[str, str]
+    """The id that git would give each of the first files; zeros for one that was deleted."""
+    head: str | None
+    moves: int
+    """How many entries the worktree's reflog had."""
+    read_at: float
+
+
 class Operation(Struct, frozen=True):
     """A rebase, merge, cherry-pick, revert or am in progress, or a left-over `index.lock`."""
 
@@ -120,10 +135,13 @@ class Worktree(Struct, frozen=True, kw_only=True):
     edits: Edits | None = None
     changed: frozenset[str] = frozenset()
     """The paths of its uncommitted changes."""
+    files: EditedFiles | None = None
     has_submodules: bool = False
     operation: Operation | None = None
     broken: str | None = None
     """Why it could not be read."""
+    in_progress: bool = False
+    """It could not be read only because git is adding or removing it."""
     lock_reason: str | None = None
     created_at: float = 0
     has_committed: bool = False
@@ -158,11 +176,41 @@ class Remote(Struct, frozen=True):
 
 
 class DeletedWork(Struct, frozen=True):
-    """Work whose branch or worktree is gone."""
+    """Unlanded commits that their branch or worktree, or trunk, no longer has."""
 
     subject: str
     tip: Tip
     is_branch: bool
+    dropped: tuple[str, ...] = ()
+    """Which of the tip's commits are missing, unless all are."""
+    paths: tuple[str, ...] = ()
+    """Some of the files that they change."""
+
+
+EndingOf = Literal["commits", "edits", "stash"]
+
+
+class DiscardedWork(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Late uncommitted edits, a late stash entry, or a late commit that a rebase skipped."""
+
+    subject: str
+    of: EndingOf
+    branch: str | None = None
+    commit: str | None = None
+    """The commit or stash entry that holds it, while git still has that."""
+    title: str = ""
+    paths: tuple[str, ...] = ()
+    files: int = 0
+    blobs: dict[str, str] = {}
+    """Of edits, as in `EditedFiles`."""
+    in_git: tuple[str, ...] = ()
+    """The edited files that git has a copy of, because they were staged."""
+
+
+class TrunkView(Struct, frozen=True):
+    """Where trunk stands in one place: the clone, or its remotes."""
+
+    tips: tuple[str, ...]
 
 
 class Outcome(StrEnum):
@@ -181,7 +229,7 @@ class Ending(Struct, frozen=True, kw_only=True):
     """What became of work that the last scan saw. Only the first scan to notice gives it."""
 
     subject: str
-    of: Literal["commits", "edits", "stash"]
+    of: EndingOf
     outcome: Outcome
     commit: str | None = None
     """The newest version of the work."""
@@ -203,16 +251,28 @@ class GitFacts(Struct, frozen=True, kw_only=True):
     trunk: str
     trunk_tips: tuple[str, ...] = ()
     """Local trunk and the remote's."""
+    trunk_views: dict[str, TrunkView] = {}
+    """The same, by a key that changes whenever they cannot be compared with the last scan's."""
+    listed_at: float = 0
+    """When the refs were listed, by the clock that dates files."""
     remote_trunk_tip: str | None = None
     branches: dict[str, Tip] = {}
     """Every local branch but trunk, the release lines and the ignored ones."""
     release_lines: tuple[str, ...] = ()
     worktrees: tuple[Worktree, ...] = ()
     deleted: tuple[DeletedWork, ...] = ()
+    discarded: tuple[DiscardedWork, ...] = ()
     endings: tuple[Ending, ...] = ()
+    undecided: tuple[str, ...] = ()
+    """Keys of `Memory.followed` whose work has gone missing and has not been judged yet."""
     witnesses: tuple[str, ...] = ()
     """Commits whose landing does or would prove an earlier one's."""
     stashes: tuple[Stash, ...] = ()
     unpushed: Unpushed | None = None
     remote: Remote | None = None
     remote_address: str | None = None
+
+    def former_names(self) -> dict[str, tuple[str, ...]]:
+        """Of each branch that has been renamed, even if it has been deleted since."""
+        tips = {each.subject: each.tip for each in self.deleted} | self.branches
+        return {name: tip.former_names for name, tip in tips.items() if tip.former_names}

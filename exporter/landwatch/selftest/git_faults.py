@@ -36,18 +36,21 @@ def _in_worktrees(scratch: Scratch) -> dict[str, str]:
     repo = scratch.repo
     detached = repo.worktree("detached", "--detach")
     detached.commit("detached")
-    dirty, stuck, broken, empty, busy = map(
-        repo.worktree, ("dirty", "stuck", "broken", "empty", "busy")
+    dirty, discarded, stuck, broken, empty, busy = map(
+        repo.worktree, ("dirty", "discarded", "stuck", "broken", "empty", "busy")
     )
     (dirty.path / "draft").touch()
+    (notes := discarded.path / "notes").write_text("never committed\n")
+    scratch.between_scans.append(notes.unlink)
     (lock := repo.path / ".git/worktrees/stuck/index.lock").touch()
     shutil.rmtree(broken.path)
-    scratch.backdate(dirty.path / "draft", lock, empty.path / ".git")
+    scratch.backdate(dirty.path / "draft", notes, lock, empty.path / ".git")
     busy.commit("first")
     ScratchRepo(busy.path, 0, repo.deadline).commit("latest")
     return {
         "detached_commits": to_text(detached.path),
         "dirty_worktree": to_text(dirty.path),
+        "discarded_work": to_text(discarded.path),
         "stuck_operation": to_text(stuck.path),
         "broken_worktree": to_text(broken.path),
         "empty_worktree": to_text(empty.path),

@@ -1,1 +1,1 @@
-"""What became of each branch and detached HEAD since the last scan."""
+"""The branches and detached HEADs as they stand: what has landed, and what holds the rest."""

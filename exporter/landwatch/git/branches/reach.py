@@ -31,16 +31,24 @@ class Reach:
     def __init__(self, repo: PrivateRepo, tips: Iterable[str], trunk: tuple[str, ...]) -> None:
         self.tips = frozenset(tips)
         self.trunk = trunk
-        self._commits: set[str] = set()
+        self._commits: dict[str, list[str]] = {}
         self._children: dict[str, list[str]] = defaultdict(list)
         for line in rev_list(repo, self.tips.difference(trunk), trunk, "--parents"):
             commit, *parents = line.split(" ")
-            self._commits.add(commit)
+            self._commits[commit] = parents
             for parent in parents:
                 self._children[parent].append(commit)
 
     def __contains__(self, commit: str) -> bool:
         return commit in self._commits
+
+    def first_parents(self, commit: str, limit: int) -> list[str]:
+        """From the commit towards trunk."""
+        line: list[str] = []
+        while commit in self._commits and len(line) < limit:
+            line.append(commit)
+            commit = next(iter(self._commits[commit]), "")
+        return line
 
     def tips_after(self, commits: Collection[str]) -> set[str]:
         """The tips that descend from any of these."""

@@ -1,209 +1,142 @@
-"""Works out, for one scan, the fate of every branch, detached HEAD and followed commit."""
+"""Works out, for one scan, how each branch and each detached HEAD stands."""
 
-from collections.abc import Callable, Collection
-from functools import cached_property
-
-from msgspec import Struct
 from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
-from landwatch.git.branches import following
-from landwatch.git.branches.reach import Reach
-from landwatch.git.branches.releases import Proofs
-from landwatch.git.landing.prover import MISSING
-from landwatch.git.private import PrivateRepo
+from landwatch.git.branches.lookups import Lookups
+from landwatch.git.branches.reach import rev_list
 from landwatch.git.reflog import Move
-from landwatch.git.refs import Archives
-from landwatch.git.runner import GitError
-from landwatch.git.snapshot import Snapshot
-from landwatch.git.worktrees.inspection import Inspector
-from landwatch.model.facts import DeletedWork, Holder, Landing, Tip, Worktree
+from landwatch.model.facts import DeletedWork, Fate, Holder, Landing, Tip
 from landwatch.model.memory import Followed, Memory
 
-
-class Means(Struct, frozen=True, kw_only=True):
-    repo: PrivateRepo
-    proofs: Proofs
-    inspector: Inspector | None
-    reach: Callable[[str, Collection[str]], Reach]
-    """Remembered between scans, under the name that it is given."""
-    archives: Callable[[], Archives]
+_MAX_ADDED_ON_REMOTE = 10
 
 
 class Tips:
-    def __init__(
-        self, snapshot: Snapshot, means: Means, settings: RepoSettings, memory: Memory
-    ) -> None:
-        self._snapshot = snapshot
-        self._means = means
-        self._seen_at = {each.commit: each.changed_at for each in memory.followed.values()}
-        watched = {n: c for n, c in snapshot.branches.items() if settings.watches_branch(n)}
-        checkouts = means.inspector.by_path.items() if means.inspector else ()
-        heads = {path: each.tip for path, each in checkouts if each.tip and not each.branch}
-        self._left = [
-            self._caught_up(followed)
-            for followed in memory.followed.values()
-            if (watched if followed.is_branch else heads).get(followed.subject) != followed.commit
-            and (not followed.is_branch or settings.watches_branch(followed.subject))
-        ]
+    """The tip of every watched branch and detached HEAD, with its verdict and its last change."""
 
-        means.proofs.forget_pruned([each.commit for each in self._left])
-        commits = {*watched.values(), *heads.values(), *(each.commit for each in self._left)}
-        self._landings = self._ask(commits | memory.witnesses.keys())
-        for name, commit in watched.items():
-            if self._landings[commit] == MISSING:
-                raise GitError(f"refs/heads/{name} points at a missing commit; run `git fsck`")
-        ignored = [
-            commit for name, commit in snapshot.branches.items() if settings.ignores_branch(name)
-        ]
+    def __init__(self, lookups: Lookups, settings: RepoSettings, memory: Memory) -> None:
+        self._lookups = lookups
+        snapshot = lookups.snapshot
+        self._seen_at = {each.commit: each.changed_at for each in memory.followed.values()}
+        self._seen = {each.subject: each for each in memory.followed.values() if not each.gone}
+        watched = {n: c for n, c in snapshot.branches.items() if settings.watches_branch(n)}
+        checkouts = lookups.inspector.by_path.items() if lookups.inspector else ()
+        heads = {path: each.tip for path, each in checkouts if each.tip and not each.branch}
+
+        # All in one batch, since a commit can be proved by the landing of a later one.
+        commits = {*watched.values(), *heads.values(), *self._seen_at}
+        lookups.proofs.forget_pruned(self._seen_at.keys() - {*watched.values(), *heads.values()})
+        copies = {
+            name: copy
+            for name, commit in watched.items()
+            if (copy := lookups.copy_on_remote(name)) and copy != commit
+        }
+        self._landings = lookups.proofs.landings({*commits, *memory.witnesses, *copies.values()})
+        ignored = [c for name, c in snapshot.branches.items() if settings.ignores_branch(name)]
         later = self._built_on({c for c in commits if self._landings[c].pending}, ignored)
         if later - self._landings.keys():
-            self._landings = self._ask(self._landings.keys() | later)
+            self._landings = lookups.proofs.landings(self._landings.keys() | later)
         proving = (self._landings[commit].witness for commit in commits)
-        self.witnesses = tuple(sorted({*later, *filter(None, proving)}))
+        self.witnesses = {*later, *filter(None, proving)}
 
-        self._earlier = self._earlier_landings(watched, heads)
-        self.branches = {name: self._tip(commit, Holder.LOCAL) for name, commit in watched.items()}
-        self.detached = {path: self._detached(commit) for path, commit in heads.items()}
-
-    def deleted(self, worktrees: Collection[Worktree]) -> tuple[DeletedWork, ...]:
-        """Followed work that has not landed, and that no branch or worktree carries on."""
-        live = [*self.branches.values(), *self.detached.values()]
-        carried = {tip.landing.fingerprint for tip in live if tip.landing.pending}
-        heads = [*self._snapshot.branches.values(), *(tip.commit for tip in self.detached.values())]
-        deleted = []
-        for followed in self._left:
-            commit, landing = followed.commit, self._landings[followed.commit]
-            if landing == MISSING:
-                landing = replace(landing, fingerprint=followed.fingerprint)
-            if not landing.pending or landing.fingerprint in carried:
-                continue
-            if commit in self._means.reach("heads", heads) or self._reworked(followed, worktrees):
-                continue
-            if commit not in self._pushed and (copy := self._copy_on_remote(followed)):
-                same = self._ask([copy])[copy].fingerprint == landing.fingerprint
-                commit = copy if same else commit
-            if commit in self._pushed or not any(commit in each for each in self._archived):
-                unchanged = landing.fingerprint == followed.fingerprint
-                changed_at = followed.changed_at if unchanged else landing.last_at
-                holder = Holder.REMOTE if commit in self._pushed else Holder.NOTHING
-                tip = Tip(commit, landing, changed_at, holder)
-                deleted.append(DeletedWork(followed.subject, tip, followed.is_branch))
-        return tuple(deleted)
-
-    def _ask(self, commits: Collection[str]) -> dict[str, Landing]:
-        return self._means.proofs.landings(commits)
-
-    @cached_property
-    def _pushed(self) -> Reach:
-        return self._means.reach("pushed", self._snapshot.pushed_tips)
-
-    @cached_property
-    def _archived(self) -> tuple[Reach, Reach]:
-        """By tags, and by refs of other kinds."""
-        archives = self._means.archives()
-        return self._means.reach("tags", archives.tags), self._means.reach("refs", archives.others)
+        self._reflogs = {
+            subject: lookups.reflog(subject, commit, is_branch=subject in watched)
+            for subject, commit in (watched | heads).items()
+            if self._landings[commit].pending
+            and (subject not in self._seen or self._seen[subject].commit != commit)
+        }
+        self._earlier = self._earlier_landings(watched | heads)
+        self.branches = {n: self._branch(n, commit, copies.get(n)) for n, commit in watched.items()}
+        self.detached = {path: self._detached(path, commit) for path, commit in heads.items()}
+        self.only_on_remote = [
+            DeletedWork(name, Tip(copy, landing, landing.last_at, Holder.REMOTE), is_branch=True)
+            for name, copy in copies.items()
+            if (landing := self._landings[copy]).pending and self._was_added_to(name, copy)
+        ]
+        """Commits that were added on the remote to a branch that has landed."""
 
     def _built_on(self, pending: set[str], ignored: list[str]) -> set[str]:
         """Someone may have added to the work elsewhere, and that is what trunk then took."""
         if not pending:
             return set()
-        later = self._pushed.tips_after(pending)
-        later |= self._means.reach("ignored", ignored).tips_after(pending)
-        just_left = {
-            each.commit: self._landings[each.commit].last_at
-            for each in self._left
-            if each.commit in pending and not each.gone and not self._is_there(each)
-        }
-        if just_left:
-            objects, trunk = self._snapshot.object_dirs[0], self._snapshot.trunk_tips
-            later |= following.unreferenced_descendants(self._means.repo, objects, trunk, just_left)
-        return later
+        reaches = (self._lookups.pushed, self._lookups.reach("ignored", ignored))
+        return {tip for reach in reaches for tip in reach.tips_after(pending)}
 
-    def _is_there(self, followed: Followed) -> bool:
-        if followed.is_branch:
-            return followed.subject in self._snapshot.branches
-        return bool(self._means.inspector and followed.subject in self._means.inspector.by_path)
-
-    def _copy_on_remote(self, followed: Followed) -> str | None:
-        remote = self._snapshot.remote
-        if not remote or self._is_there(followed):
-            return None
-        return self._snapshot.pushed.get(f"{remote.name}/{followed.subject}")
-
-    def _caught_up(self, followed: Followed) -> Followed:
-        """With the last commit that the work is known to have had."""
-        commit, inspector = followed.commit, self._means.inspector
-        if inspector and not followed.gone:
-            is_there = self._is_there(followed)
-            own = [self._moves(followed.subject, followed.is_branch)] if is_there else []
-            logs = own or [inspector.reflogs.of_head(each.git_dir) for each in inspector.checkouts]
-            commit = following.latest_version(commit, followed.subject, logs)
-        # Once a pushed branch is deleted here, its copy on the remote is the work.
-        if followed.pushed and commit == followed.commit:
-            commit = self._copy_on_remote(followed) or commit
-        return replace(followed, commit=commit)
-
-    def _reworked(self, followed: Followed, worktrees: Collection[Worktree]) -> bool:
-        """Its branch or worktree is still there, and was reset only to edit its history."""
-        if followed.gone or not self._is_there(followed):
+    def _was_added_to(self, name: str, copy: str) -> bool:
+        tip, pushed = self.branches[name], self._lookups.pushed
+        if tip.landing.pending:
             return False
-        tip = (self.branches if followed.is_branch else self.detached).get(followed.subject)
-        has_work = bool(tip and tip.landing.pending)
-        moves = self._moves(followed.subject, followed.is_branch)
-        if not any(move.message for move in moves):
-            return has_work  # With no log to tell, as on a remote, that is a forced push.
-        made = following.made_after_reset(followed.commit, moves)
-        if made is None:
-            return False
-        if tip and has_work and tip.commit in self._means.reach("reset", [followed.commit]):
-            return True
-        repo, base = self._means.repo, self._landings[followed.commit].base
-        again = following.paths_changed(repo, made).union(
-            *(each.changed for each in worktrees if followed.subject in (each.branch, each.path))
-        )
-        return not again.isdisjoint(
-            following.paths_changed(repo, [f"{followed.commit} {base or ''}".strip()])
-        )
+        if tip.commit in pushed:
+            return copy in pushed.tips_after([tip.commit])
+        return not rev_list(self._lookups.repo, [tip.commit], [copy], "--max-count=1")
 
-    def _tip(self, commit: str, unless_pushed: Holder) -> Tip:
+    def _branch(self, name: str, commit: str, copy: str | None) -> Tip:
+        tip = self._tip(name, commit, Holder.LOCAL)
+        if not tip.landing.pending:
+            return tip
+        if copy and tip.holder != Holder.REMOTE and self._was_rebased_as(commit, copy):
+            tip = replace(tip, holder=Holder.REMOTE)
+        seen = self._seen[name].former_names if name in self._seen else ()
+        logged = (move.renamed_from for move in self._reflogs.get(name, ()))
+        names = tuple(dict.fromkeys(each for each in (*seen, *logged) if each and each != name))
+        return replace(tip, former_names=names) if names else tip
+
+    def _was_rebased_as(self, commit: str, copy: str) -> bool:
+        """Whether the remote has the same change, as after a forge's "update by rebase"."""
+        ours = self._landings[commit]
+        if self._landings[copy].last_at < ours.last_at:
+            return False
+        theirs = self._lookups.pushed.first_parents(copy, _MAX_ADDED_ON_REMOTE)
+        landings = self._lookups.proofs.landings(theirs).values()
+        return any(_is_same_change(ours, each) for each in landings)
+
+    def _detached(self, path: str, commit: str) -> Tip:
+        lookups = self._lookups
+        if not self._landings[commit].pending:
+            return self._tip(path, commit, Holder.LOCAL)
+        branches = lookups.reach("branches", lookups.snapshot.branches.values())
+        if commit in lookups.tagged or commit in branches:
+            return replace(self._tip(path, commit, Holder.LOCAL), holder=Holder.LOCAL)
+        is_held = commit in lookups.under_other_refs
+        return self._tip(path, commit, Holder.OTHER_REF if is_held else Holder.NOTHING)
+
+    def _tip(self, subject: str, commit: str, unless_pushed: Holder) -> Tip:
         landing = self._landings[commit]
         if not landing.pending:
             return Tip(commit, landing, landing.last_at)
-        earlier = self._earlier.get(commit, ())
-        times = [each.last_at for each in earlier if each.fingerprint == landing.fingerprint]
-        changed_at = min(landing.last_at, self._seen_at.get(commit, landing.last_at), *times)
-        holder = Holder.REMOTE if commit in self._pushed else unless_pushed
-        return Tip(commit, landing, changed_at, holder)
+        times = [landing.last_at, self._seen_at.get(commit, landing.last_at)]
+        times += (e.last_at for e in self._earlier.get(commit, ()) if _is_same_change(landing, e))
+        if (seen := self._seen.get(subject)) and _is_unchanged(seen, commit, landing):
+            # Clocks and closures go by the fingerprint.
+            landing = replace(landing, fingerprint=seen.fingerprint)
+            times.append(seen.changed_at)
+        holder = Holder.REMOTE if commit in self._lookups.pushed else unless_pushed
+        return Tip(commit, landing, min(times), holder)
 
-    def _detached(self, commit: str) -> Tip:
-        if not self._landings[commit].pending:
-            return self._tip(commit, Holder.LOCAL)
-        tags, others = self._archived
-        if commit in tags or commit in self._means.reach(
-            "branches", self._snapshot.branches.values()
-        ):
-            return replace(self._tip(commit, Holder.LOCAL), holder=Holder.LOCAL)
-        return self._tip(commit, Holder.OTHER_REF if commit in others else Holder.NOTHING)
-
-    def _earlier_landings(
-        self, branches: dict[str, str], heads: dict[str, str]
-    ) -> dict[str, list[Landing]]:
+    def _earlier_landings(self, tips: dict[str, str]) -> dict[str, list[Landing]]:
         """For each commit that is new to us, what it was before a rebase or a merge from trunk."""
-        earlier = {}
-        for subjects, is_branch in ((branches, True), (heads, False)):
-            for subject, commit in subjects.items():
-                landing = self._landings[commit]
-                if landing.pending and commit not in self._seen_at:
-                    before = following.before_catching_up(commit, self._moves(subject, is_branch))
-                    earlier[commit] = [*filter(None, (landing.earlier, before))]
-        landings = self._ask({each for commits in earlier.values() for each in commits})
+        earlier = {
+            commit: [*filter(None, (self._landings[commit].earlier, _before_catching_up(moves)))]
+            for subject, moves in self._reflogs.items()
+            if (commit := tips[subject]) not in self._seen_at
+        }
+        landings = self._lookups.proofs.landings({c for each in earlier.values() for c in each})
         return {commit: [landings[each] for each in earlier[commit]] for commit in earlier}
 
-    def _moves(self, subject: str, is_branch: bool) -> list[Move]:
-        inspector = self._means.inspector
-        if inspector is None:
-            return []
-        if is_branch:
-            return inspector.reflogs.of_branch(subject)
-        return inspector.reflogs.of_head(inspector.by_path[subject].git_dir)
+
+def _is_same_change(one: Landing, other: Landing) -> bool:
+    """Only for two versions of one branch: `content` ignores which files are changed."""
+    return one.fingerprint == other.fingerprint or "" != one.content == other.content
+
+
+def _is_unchanged(seen: Followed, commit: str, landing: Landing) -> bool:
+    if landing.fate == Fate.UNKNOWN and commit == seen.commit:
+        return True
+    return "" != landing.content == seen.content
+
+
+def _before_catching_up(moves: list[Move]) -> str | None:
+    """Where the ref stood before the rebases and merges that brought it to where it is."""
+    settled = next((move for move in reversed(moves) if not move.only_caught_up), None)
+    return settled.commit if settled and settled.commit != moves[-1].commit else None

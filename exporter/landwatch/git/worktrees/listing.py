@@ -46,6 +46,11 @@ def list_worktrees(git: Git, location: Location) -> list[ListedWorktree]:
             location.root if is_main else Path(os.path.realpath(os.fsdecode(fields[b"worktree"])))
         )
         git_dir = location.common_dir if is_main else git_dirs.get(folder)
+        if b"bare" in fields and has_checkout(git, location):
+            fields = {
+                b"HEAD": git.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip(),
+                b"branch": git.attempt("symbolic-ref", "--quiet", "HEAD").stdout.strip(),
+            }
         # One that was added just now has no known git folder; the next scan sees it.
         if git_dir is None or b"bare" in fields or folder == location.common_dir:
             continue
@@ -67,6 +72,14 @@ def list_worktrees(git: Git, location: Location) -> list[ListedWorktree]:
             )
         )
     return checkouts
+
+
+def has_checkout(git: Git, location: Location) -> bool:
+    """Of a repository that is marked bare. Tools set `core.bare` in a checkout by mistake."""
+    if location.root == location.common_dir or not os.path.exists(location.common_dir / "index"):
+        return False
+    names = git.attempt("ls-tree", "-z", "--name-only", "HEAD").stdout.split(b"\0")[:-1]
+    return any(os.path.lexists(location.root / os.fsdecode(name)) for name in names)
 
 
 def link_fault(checkout: ListedWorktree) -> str | None:

@@ -25,6 +25,7 @@ _MAX_SUBMODULE_DEPTH = 8
 _MAX_HASHED_FILES = 500
 _MAX_HASHED_FILE_BYTES = 1 << 20
 _FIELDS_BEFORE_PATH = {"?": 1, "1": 8, "u": 10}
+_FILE_MODES = {"100644", "100755"}
 _GITLINK = re.compile(rb"(?:^|\0)160000 \w+ \d\t([^\0]*)")
 
 
@@ -63,8 +64,10 @@ class StatusReader:
 
     def edits(self, source: Source) -> Status:
         found = _Found()
-        for each in self.with_submodules(source):
-            self._read(each, found)
+        sources = self.with_submodules(source)
+        heads = {each.folder: each.head for each in sources}
+        for each in sources:
+            self._read(each, found, heads)
         if not found.versions:
             return None, frozenset()
         files = sorted(found.versions)
@@ -119,7 +122,7 @@ class StatusReader:
         for source in sources:
             self._shadows.keep(source)
 
-    def _read(self, source: Source, found: _Found) -> None:
+    def _read(self, source: Source, found: _Found, heads: dict[Path, str | None]) -> None:
         git = self._shadows.git_for(source, self.ignored)
         # Left to itself, git would run a status in each submodule, under that one's own config.
         arguments = (*_STATUS, "--ignore-submodules=dirty", "--", *self._pathspecs)
@@ -138,8 +141,16 @@ class StatusReader:
         }
         for path in changes.keys() - self._only_look_changed(git, source, changes, found):
             file = f"{source.folder}/{path}".removesuffix("/")
+            fields, head = changes[path], heads.get(source.folder / path)
+            is_unstaged = fields[:2] == ["1", ".M"]
+            if is_unstaged and head and _was_pinned_at(git, path, head):
+                continue  # A merge or a pull moves the pin, and leaves the submodule where it was.
             if file not in self.worktrees:
-                _note(file, found)
+                _note(
+                    file,
+                    found,
+                    has_new_mode=fields[0] == "1" and {fields[3], fields[5]} == _FILE_MODES,
+                )
 
     def _only_look_changed(
         self, git: Git, source: Source, changes: dict[str, list[str]], found: _Found
@@ -203,7 +214,12 @@ def _may_have_filters(source: Source, paths: Collection[str]) -> bool:
     return "core.attributesfile" in source.config or any(map(os.path.exists, files))
 
 
-def _note(file: str, found: _Found) -> None:
+def _was_pinned_at(git: Git, submodule: str, commit: str) -> bool:
+    search = ("log", "--max-count=1", "--format=%H", f"--find-object={commit}", "HEAD")
+    return bool(git.attempt(*search, "--", f":(literal){submodule}").stdout)
+
+
+def _note(file: str, found: _Found, *, has_new_mode: bool) -> None:
     try:
         seen = os.lstat(file)
     except (FileNotFoundError, NotADirectoryError):
@@ -211,7 +227,7 @@ def _note(file: str, found: _Found) -> None:
         found.versions[file] = _Version()
         found.times.append(next(filter(None, map(modified_at, Path(file).parents)), 0))
         return
-    changed_at = seen.st_mtime
+    changed_at = seen.st_ctime if has_new_mode else seen.st_mtime  # chmod sets only the first
     if stat.S_ISDIR(seen.st_mode):
         inside = islice(_files_below(file), MAX_CHANGED_FILES)
         changed_at = max(filter(None, map(modified_at, inside)), default=changed_at)

@@ -1,0 +1,65 @@
+"""Tells a worktree that git is adding or removing right now from one that is broken."""
+
+import os
+import time
+from itertools import islice
+
+from msgspec.structs import replace
+
+from landwatch.git.worktrees.inspection import Inspector
+from landwatch.git.worktrees.listing import ListedWorktree, link_fault
+from landwatch.model.facts import Worktree
+from landwatch.model.memory import Memory
+from landwatch.model.text import to_text
+from landwatch.model.times import MINUTE
+from landwatch.system.files import modified_at, read_file
+
+_LONGEST_CHECKOUT = 10 * MINUTE
+_JUST_NOW = 2.0
+_PAUSE = 0.25
+_MAX_FOLDERS = 20_000
+
+
+def inspect(inspector: Inspector, memory: Memory, checkout: ListedWorktree) -> Worktree:
+    """One that is half made or half removed is unread for this scan, and keeps what it had."""
+    path = to_text(checkout.folder)
+    unread = Worktree(
+        path=path,
+        head=checkout.head,
+        branch=checkout.branch,
+        broken="git is adding or removing it",
+        in_progress=True,
+    )
+    locked_for = time.time() - (modified_at(checkout.git_dir / "locked") or 0)
+    if checkout.lock_reason == "initializing" and locked_for < _LONGEST_CHECKOUT:
+        return unread
+    worktree = inspector.inspect(checkout)
+    if worktree is None:
+        return unread
+    seen = memory.worktrees.get(path)
+    is_news = not seen.broken if seen else _was_just_touched(checkout)
+    if worktree.broken and is_news and not checkout.is_main and _is_changing(checkout, worktree):
+        return replace(unread, lock_reason=checkout.lock_reason)
+    return worktree
+
+
+def _was_just_touched(checkout: ListedWorktree) -> bool:
+    times = map(modified_at, (checkout.git_dir, checkout.folder, checkout.folder.parent))
+    return time.time() - max(filter(None, times), default=0) < _JUST_NOW
+
+
+def _is_changing(checkout: ListedWorktree, worktree: Worktree) -> bool:
+    before = _state(checkout)
+    time.sleep(_PAUSE)
+    if _state(checkout) != before or not os.path.isdir(checkout.git_dir):
+        return True
+    # Git may have finished between the listing and the first look.
+    head = read_file(checkout.git_dir / "HEAD").strip(b"0\n")
+    has_got_a_head = not (checkout.head or checkout.branch) and head.startswith(b"ref: refs/heads/")
+    was_unlinked = (worktree.broken or "").startswith(("its .git", "its folder"))
+    return has_got_a_head or (was_unlinked and not link_fault(checkout))
+
+
+def _state(checkout: ListedWorktree) -> object:
+    folders = islice(os.walk(checkout.folder), _MAX_FOLDERS)
+    return modified_at(checkout.git_dir), sum(1 + len(files) for _, _, files in folders)

@@ -16,6 +16,7 @@ from landwatch.metrics import findings as metrics
 from landwatch.metrics import tasks as task_metrics
 from landwatch.metrics.families import PREFIX
 from landwatch.model.declared import DeclaredSummary, JobStatus, Run
+from landwatch.model.history import AlarmEnding, HistorySummary
 from landwatch.model.report import (
     FetchStatus,
     Finding,
@@ -53,7 +54,10 @@ APP = RepoReport(
         finding("unmerged_branch", "agent/login", 7200, labels={"team": "identity"}),
         finding("awaiting_merge", 'agent/"搜索"\\xff', 60),
         finding("dirty_worktree", "/srv/wt\n1", 4000, branch="agent/login"),
-        finding("unlanded_task", "docs", 5000, branch="agent/docs"),
+        finding("unlanded_task", "docs", 5000, branch="agent/docs", taken_until=NOW + 600),
+    ),
+    history=HistorySummary(
+        endings={"": AlarmEnding(check="unmerged_branch", subject="agent/sso", outcome="landed")}
     ),
     covered=(finding("unmerged_branch", "agent/docs", 5100),),
     worktrees=(

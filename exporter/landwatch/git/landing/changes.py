@@ -17,6 +17,8 @@ TreePair = tuple[str, str]
 
 
 class Change(Struct, frozen=True, gc=False):
+    """What happened to one path: its mode and object before and after."""
+
     old_mode: str
     new_mode: str
     old_blob: str
@@ -27,6 +29,11 @@ class Change(Struct, frozen=True, gc=False):
         """It is a plain file before and after, with other content."""
         plain = self.old_mode.startswith("100") and self.new_mode.startswith("100")
         return plain and self.old_blob != self.new_blob
+
+    @property
+    def is_blob(self) -> bool:
+        """It ends as a file or a symbolic link, and not as nothing or a submodule."""
+        return self.new_mode.startswith(("10", "12"))
 
     def ends_like(self, other: "Change | None") -> bool:
         return other is not None and (self.new_blob, self.new_mode) == (
@@ -39,7 +46,7 @@ Changes = dict[str, Change]
 
 
 class TreeDiffs:
-    """Kept between scans, as git's own compact text."""
+    """The differences between pairs of trees, kept between scans as git's own compact text."""
 
     def __init__(self) -> None:
         self._raw: dict[TreePair, str] = {}
@@ -74,6 +81,18 @@ class TreeDiffs:
     def trim(self) -> None:
         if self._bytes > _MAX_REMEMBERED_BYTES:
             self._raw, self._bytes = {}, 0
+
+
+def combined(first: Changes, second: Changes) -> Changes:
+    """The net effect of one change after another."""
+    net = first | second
+    for path in second.keys() & first.keys():
+        before, after = first[path], second[path]
+        if (before.old_mode, before.old_blob) == (after.new_mode, after.new_blob):
+            del net[path]
+        else:
+            net[path] = Change(before.old_mode, after.new_mode, before.old_blob, after.new_blob)
+    return net
 
 
 def renames(git: Git, pairs: list[TreePair]) -> Iterator[tuple[TreePair, str, str]]:

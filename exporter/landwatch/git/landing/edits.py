@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from landwatch.git.landing.changes import Change, Changes
+from landwatch.git.landing.changes import ABSENT, Change, Changes
 from landwatch.git.private import PrivateRepo
 from landwatch.model.caps import MAX_COMPARED_BYTES
 from landwatch.system.parallel import in_shares
@@ -28,17 +28,17 @@ class Edit(Struct, frozen=True):
 
     digest: bytes
     """Of those and the lines next to them, which a rebase without conflicts leaves alone."""
-    signs: "array[int]"
+    lines: "array[int]"
     """The hash of each added line, and the complement of each removed line's."""
 
     def net(self) -> set[int]:
         """Those that do not merely move, so any diff of the same change shows them too."""
-        count = Counter(self.signs)
-        return {sign for sign, times in count.items() if times > count[~sign]}
+        count = Counter(self.lines)
+        return {line for line, times in count.items() if times > count[~line]}
 
 
 class LineEdits:
-    """Kept between scans. A file that is binary, too large or not there has no `Edit`."""
+    """The `Edit` of each change, kept between scans. A binary, huge or missing file has none."""
 
     def __init__(self) -> None:
         self._edits: dict[BlobPair, Edit | None] = {}
@@ -51,21 +51,33 @@ class LineEdits:
         for batch in _batches(wanted, sizes):
             for pair, edit in in_shares(lambda share: _compare(repo, share), batch, least=100):
                 self._edits[pair] = edit
-                self._lines += 50 + (len(edit.signs) if edit else 0)
+                self._lines += 50 + (len(edit.lines) if edit else 0)
 
     def get(self, change: Change) -> Edit | None:
         return self._edits.get((change.old_blob, change.new_blob)) if change.edits_lines else None
 
     def fingerprint(self, changes: Changes) -> str:
-        """The same for a change before and after a rebase."""
+        """The same for a change before and after a rebase. Ledgers hold these, so it is fixed."""
         digest = hashlib.sha256()
         for path, change in sorted(changes.items()):
-            edit = self.get(change)
-            mode = change.new_mode if change.new_mode != change.old_mode else ""
-            digest.update(f"{path}\0{mode}\0".encode(errors="surrogateescape"))
-            if change.old_blob != change.new_blob:
-                digest.update(edit.digest if edit else change.new_blob.encode())
+            digest.update(f"{path}\0".encode(errors="surrogateescape") + self._effect(change))
         return digest.hexdigest()[:24]
+
+    def content(self, changes: Changes) -> str:
+        """A fingerprint without the paths, which also survives a rebase across a rename."""
+        effects = (
+            # A deletion has no new content to tell it from another.
+            self._effect(change) + (change.old_blob.encode() if change.new_mode == ABSENT else b"")
+            for change in changes.values()
+        )
+        return hashlib.sha256(b"".join(sorted(effects))).hexdigest()[:24]
+
+    def _effect(self, change: Change) -> bytes:
+        edit = self.get(change)
+        mode = f"{change.new_mode if change.new_mode != change.old_mode else ''}\0".encode()
+        if change.old_blob == change.new_blob:
+            return mode
+        return mode + (edit.digest if edit else change.new_blob.encode())
 
     def trim(self) -> None:
         if self._lines > _MAX_REMEMBERED_LINES:

@@ -1,9 +1,12 @@
 """The evidence behind a verdict, for a person to read."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 
+from landwatch.git.landing.branches import Branches
 from landwatch.git.landing.changes import ABSENT, TreeDiffs
-from landwatch.git.landing.graph import walk
+from landwatch.git.landing.graph import split, walk
 from landwatch.git.landing.merges import Merge, merge_all
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError
@@ -12,6 +15,8 @@ from landwatch.model.text import to_text
 
 
 class Lacking(Struct, frozen=True):
+    """The commits and files of a branch that trunk does not have."""
+
     commits: list[str]
     """Short id and subject, newest first."""
     files: dict[str, str]
@@ -29,13 +34,24 @@ def find_lacking(repo: PrivateRepo, trunk: tuple[str, ...], tip: str, landing: L
     if not landing.commits:
         return Lacking([], {})
     hidden = (*trunk, *filter(None, [landing.base]))
-    commits = commit_titles(repo, tip, *(f"^{commit}" for commit in hidden))
+    try:
+        commits = commit_titles(repo, tip, *(f"^{commit}" for commit in hidden))
+    except GitError:
+        return Lacking([], {})  # The landing's reason names the damage.
     if not landing.base:
         return Lacking(commits, {})
     base, theirs, *trunk_trees = repo.git.text(
         "rev-parse", *(f"{commit}^{{tree}}" for commit in (landing.base, tip, *trunk))
     ).split()
     diffs = TreeDiffs()
+    own, graph = split(repo.git, [tip], trunk)
+    if graph and landing.base in own:
+        # What it has merged from trunk since the part that landed is not its work.
+        branches = Branches(repo, own, graph, diffs)
+        update = (own[landing.base], branches.bases(own[tip]))
+        with suppress(GitError):  # A partial clone cannot merge.
+            branches.load_updates([update])
+        base = branches.updated_tree(*update)
     diffs.load(repo.git, [(base, theirs)])
     files = {
         path: "added" if c.old_mode == ABSENT else "deleted" if c.new_mode == ABSENT else "changed"

@@ -5,13 +5,15 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from landwatch.git.runner import Git, lines
+from landwatch.git.runner import Git, GitError, lines
 
 _FORMAT = ("--no-commit-header", "--format=%m %H %T %ct %at %P")
 _NEVER = 1 << 62
 
 
 class Commit(Struct, frozen=True, gc=False):
+    """What the proof needs to know of a commit."""
+
     id: str
     tree: str
     committed_at: int
@@ -27,6 +29,21 @@ def walk(
     listing = git.text(
         "rev-list", "--topo-order", "--boundary", *_FORMAT, "--stdin", stdin=revisions
     )
+    return _parse(listing)
+
+
+def read_commits(git: Git, names: list[str]) -> dict[str, Commit]:
+    """Those of the commits that are there and can be read, without their history."""
+    options = ("--no-walk=unsorted", "--ignore-missing", *_FORMAT, "--stdin")
+    try:
+        found = _parse(git.text("rev-list", *options, stdin=lines(*names)))[0]
+    except GitError:
+        halves = (names[: len(names) // 2], names[len(names) // 2 :]) if names[1:] else ()
+        return {name: c for half in halves for name, c in read_commits(git, half).items()}
+    return {name: found[name] for name in names if name in found}
+
+
+def _parse(listing: str) -> tuple[dict[str, Commit], dict[str, Commit]]:
     own: dict[str, Commit] = {}
     boundary: dict[str, Commit] = {}
     for line in listing.splitlines():
@@ -58,24 +75,24 @@ class TrunkGraph:
     """Trunk from its tips back to the oldest fork, ordered as trunk took its commits in.
 
     Ancestry is answered from two numbers per commit, both places on the first-parent line (the
-    spine): where it entered, and where it forked off.
+    mainline): where it entered, and where it forked off.
     """
 
     def __init__(self, git: Git, tips: Collection[str], forks: Collection[Commit]) -> None:
         self.commits, self._below = _walk_back_to(git, tips, forks)
-        spine = self._first_parents(next(iter(self.commits)))
+        mainline = self._first_parents(next(iter(self.commits)))
         self._on_a_line = {name for tip in tips for name in self._first_parents(tip)}
-        self._spine_commits = spine[::-1]
-        self._spine = {name: place for place, name in enumerate(self._spine_commits)}
+        self._mainline_commits = mainline[::-1]
+        self._mainline = {name: place for place, name in enumerate(self._mainline_commits)}
 
-        self._entered = dict(self._spine)
+        self._entered = dict(self._mainline)
         for name, commit in self.commits.items():
             entered = self._entered.setdefault(name, _NEVER)
             for parent in commit.parents:
                 self._entered[parent] = min(self._entered.get(parent, _NEVER), entered)
-        self._forked = dict(self._spine)
+        self._forked = dict(self._mainline)
         for name, commit in reversed(self.commits.items()):
-            if name not in self._spine:
+            if name not in self._mainline:
                 forked = (self._forked.get(parent, -1) for parent in commit.parents)
                 self._forked[name] = max(forked, default=-1)
 
@@ -95,11 +112,11 @@ class TrunkGraph:
         """The merge that brought it in, if trunk itself never stood at this commit."""
         if commit in self._on_a_line or self._entered[commit] == _NEVER:
             return None
-        return self._spine_commits[self._entered[commit]]
+        return self._mainline_commits[self._entered[commit]]
 
-    def on_spine(self, commit: str) -> bool:
+    def on_mainline(self, commit: str) -> bool:
         """If so, its ancestors are exactly the commits that are ordered before it."""
-        return commit in self._spine
+        return commit in self._mainline
 
     def is_in_every_branch(self, commit: Commit) -> bool:
         return all(self.is_ancestor(commit.id, fork) for fork in self._forks)
@@ -113,7 +130,7 @@ class TrunkGraph:
         """A commit is its own ancestor."""
         if older == newer or self._entered[older] <= self._forked[newer]:
             return True
-        if older in self._spine or newer in self._spine:
+        if older in self._mainline or newer in self._mainline:
             return False
         waiting, seen = [newer], {newer}
         while waiting:
@@ -121,7 +138,7 @@ class TrunkGraph:
                 if parent == older:
                     return True
                 later = self.position.get(parent, -1) > self.position[older]
-                if later and parent not in seen and parent not in self._spine:
+                if later and parent not in seen and parent not in self._mainline:
                     seen.add(parent)
                     waiting.append(parent)
         return False

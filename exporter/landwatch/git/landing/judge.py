@@ -1,22 +1,26 @@
-"""Decides the fate of a batch of commits that are not ancestors of trunk."""
+"""Reaches a verdict on each of a batch of commits that are not ancestors of trunk."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
+from landwatch.git.landing.branches import Branches
 from landwatch.git.landing.changes import Changes, TreeDiffs
 from landwatch.git.landing.claims import Claim, Miss, Proof
 from landwatch.git.landing.edits import LineEdits
 from landwatch.git.landing.graph import Commit, TrunkGraph
+from landwatch.git.landing.parts import PartSearch, Progress
 from landwatch.git.landing.search import ProofSearch
 from landwatch.git.landing.trunk import TrunkChanges
 from landwatch.git.landing.undoing import UndoGuard
-from landwatch.git.landing.work import Branches
 from landwatch.git.private import PrivateRepo
 from landwatch.model.facts import Fate, Landing, Method
+from landwatch.model.text import to_text
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
+    """Whether one commit has landed, and which new trunk commits could change that answer."""
+
     landing: Landing
     roots: tuple[str, ...] = ()
     """Those of its own commits that rest on trunk."""
@@ -29,187 +33,151 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """The landing of as much of it as has landed, and the commits that came along with that."""
 
 
-class _Case:
-    """How far one branch has been proved."""
-
-    def __init__(self, tip: Commit, whole: Claim) -> None:
-        self.tip = tip
-        self.whole = whole
-        self.reached: Commit | None = None
-        """The newest of its commits that has landed."""
-        self.proof: Proof | None = None
-        self.watch: set[str] = set()
-        self.doubt = ""
-        self.undoing: set[Commit] = set()
-        """Its commits at which trunk is known to have something that it took back."""
-
-    def note(self, end: Commit, answer: Proof | Miss) -> None:
-        if isinstance(answer, Proof):
-            self.reached, self.proof = end, answer
-        else:
-            self.watch |= answer.watch
-            self.doubt = self.doubt or answer.doubt
-            self.undoing.update([end] * answer.undone)
-
-
 class Judge:
+    """Runs the stages of the proof on a batch of branch tips."""
+
     def __init__(
         self,
         repo: PrivateRepo,
         graph: TrunkGraph,
         own: dict[str, Commit],
+        tips: Collection[Commit],
         diffs: TreeDiffs,
         edits: LineEdits,
     ) -> None:
         self._repo = repo
         self._graph = graph
+        self._tips = tips
         self._diffs = diffs
         self._edits = edits
-        self._branches = Branches(repo, own, graph, diffs)
+        self._branches = branches = Branches(repo, own, graph, diffs)
+        spans = {*map(branches.span, tips), *filter(None, map(branches.step, own.values()))}
+        diffs.load(repo.git, spans)
+        paths = {path for span in spans for path in diffs.paths(span)}
+        trunk = TrunkChanges(repo, graph, diffs, paths)
+        self._search = search = ProofSearch(repo, graph, trunk, diffs, edits)
+        self._guard = UndoGuard(repo, graph, trunk, branches, diffs, edits, search)
+        self._parts = PartSearch(repo, graph, branches, edits, search, self._prove)
 
-    def judge(self, tips: Collection[Commit]) -> dict[str, Verdict]:
-        branches, git = self._branches, self._repo.git
-        commits = {c.id: c for tip in tips for c in branches.commits(tip)}.values()
-        spans = {*map(branches.span, tips), *filter(None, map(branches.step, commits))}
-        self._diffs.load(git, spans)
-        paths = {path for span in spans for path in self._diffs.paths(span)}
-        trunk = TrunkChanges(self._repo, self._graph, self._diffs, paths)
-        search = ProofSearch(self._repo, self._graph, trunk, self._diffs, self._edits)
-        guard = UndoGuard(
-            self._repo, self._graph, trunk, branches, self._diffs, self._edits, search
+    def verdicts(self) -> Iterator[tuple[str, Verdict]]:
+        """Each as it is reached, the cheapest first, so that running out of time loses few."""
+        every = [Progress(self._branches.claim(tip)) for tip in self._tips]
+        settled = self._search.without_merging(each.whole for each in every if each.whole.changes)
+        quick = {each: None for each in every if each.whole in settled}
+        for group in (list(quick), [each for each in every if each not in quick]):
+            yield from self._judge(group)
+
+    def _judge(self, group: list[Progress]) -> Iterator[tuple[str, Verdict]]:
+        single = {each: None for each in group if len(self._branches.commits(each.tip)) == 1}
+        for some in (list(single), [each for each in group if each not in single]):
+            answers = self._prove(each.whole for each in some)
+            for each in some:
+                if isinstance(answer := answers.get(each.whole), Proof):
+                    each.note_proof(each.whole, answer, self._graph)
+                elif answer:
+                    each.note_miss(each.whole, answer)
+            going_on = [each for each in some if not each.proof and each not in single]
+            while some:
+                yield from self._finish({*some}.difference(going_on))
+                some, going_on = going_on, self._parts.advance(going_on)
+
+    def _prove(self, claims: Iterable[Claim]) -> dict[Claim, Proof | Miss]:
+        branches = self._branches
+        answers = self._search.find(claim for claim in claims if claim.changes)
+        proofs = {claim: found for claim, found in answers.items() if isinstance(found, Proof)}
+        for claim in self._guard.refuted(proofs):
+            touched = (p for c in branches.commits(claim.end) for p in branches.step_changes(c))
+            answers[claim] = Miss(self._search.miss({*touched, *claim.changes}).watch, undone=True)
+        return answers
+
+    def _finish(self, done: Collection[Progress]) -> Iterator[tuple[str, Verdict]]:
+        self._branches.load_spans((each.reached, None) for each in done if each.reached)
+        rests = {each: self._rest(each) for each in done if not self._is_all_taken(each)}
+        changes = [change for rest in rests.values() for change in rest.values()]
+        self._edits.load(self._repo, changes)
+        # A partial clone is meant to lack some.
+        blobs = {c.new_blob for c in changes if c.is_blob and not self._repo.partial}
+        missing = blobs - self._repo.sizes(blobs, "blob").keys()
+        for each, rest in rests.items():
+            if path := next((path for path in rest if rest[path].new_blob in missing), None):
+                each.doubt = f"the object of {to_text(path)} is unreadable; run `git fsck`"
+        for each in done:
+            yield each.tip.id, self._verdict(each, rests.get(each))
+
+    def _verdict(self, progress: Progress, rest: Changes | None) -> Verdict:
+        part, reached = self._landed_part(progress), progress.reached
+        own = self._branches.commits(progress.tip)
+        names = {commit.id for commit in own}
+        revised, dates = self._guard.weak_spots(progress.whole) if part else ((), frozenset[int]())
+        return Verdict(
+            part if part and rest is None else self._pending(progress, rest or {}),
+            roots=tuple(commit.id for commit in own if names.isdisjoint(commit.parents)),
+            watch=self._search.miss(revised).watch.union(() if rest is None else progress.watch),
+            drafted_at=dates,
+            part=part,
+            taken=tuple(c.id for c in self._branches.commits(reached)) if reached else (),
         )
 
-        def prove(claims: Iterable[Claim]) -> dict[Claim, Proof | Miss]:
-            answers = search.find(claim for claim in claims if claim.changes)
-            proofs = {claim: found for claim, found in answers.items() if isinstance(found, Proof)}
-            for claim in guard.refuted(proofs):
-                touched = (p for c in branches.commits(claim.end) for p in branches.step_changes(c))
-                answers[claim] = Miss(search.miss({*touched, *claim.changes}).watch, undone=True)
-            return answers
-
-        cases = [_Case(tip, branches.claim(tip)) for tip in tips]
-        answers = prove(case.whole for case in cases)
-        for case in cases:
-            if case.whole in answers:
-                case.note(case.tip, answers[case.whole])
-        unproved = {case: None for case in cases if not case.proof}
-
-        # Trunk may have taken the branch in parts. Each round proves the next part of each.
-        advancing = list(unproved)
-        while parts := self._next_parts(advancing):
-            answers = prove(claim for claims in parts.values() for claim in claims)
-            advancing = [case for case, claims in parts.items() if _advance(case, claims, answers)]
-
-        rests = {case: self._rest(case) for case in unproved if not self._is_all_taken(case)}
-        self._edits.load(self._repo, (c for rest in rests.values() for c in rest.values()))
-        verdicts = {}
-        for case in cases:
-            part = self._landed_part(case, in_parts=case in unproved)
-            own = branches.commits(case.tip)
-            names = {commit.id for commit in own}
-            revised, dates = guard.weak_spots(case.whole) if part else ((), frozenset[int]())
-            verdicts[case.tip.id] = Verdict(
-                part if part and case not in rests else self._pending(case, rests[case]),
-                roots=tuple(commit.id for commit in own if names.isdisjoint(commit.parents)),
-                watch=search.miss(revised).watch.union(case.watch if case in rests else ()),
-                drafted_at=dates,
-                part=part,
-                taken=tuple(c.id for c in branches.commits(case.reached)) if case.reached else (),
-            )
-        return verdicts
-
-    def _is_all_taken(self, case: _Case) -> bool:
+    def _is_all_taken(self, progress: Progress) -> bool:
         """Also when it has only merged trunk since, and so has no change left."""
-        if case.reached == case.tip:
-            return True
-        return not case.whole.changes and case.reached == self._branches.last_real_change(case.tip)
+        reached, tip = progress.reached, progress.tip
+        return reached == tip or (
+            not progress.whole.changes and reached == self._branches.last_real_change(tip)
+        )
 
-    def _next_parts(self, cases: list[_Case]) -> dict[_Case, list[Claim]]:
-        ends = {}
-        for case in cases:
-            stops = self._branches.stops(case.tip)
-            if case.reached:
-                line = [*stops, case.tip]
-                stops = line[line.index(case.reached) + 1 :]
-            if stops:
-                ends[case] = stops
-        spans = (self._branches.span(end, case.reached) for case in ends for end in ends[case])
-        self._diffs.load(self._repo.git, spans)
-        return {
-            case: [
-                self._branches.claim(
-                    end, case.reached, case.proof.commit.id if case.proof else None
-                )
-                for end in stops
-            ]
-            for case, stops in ends.items()
-        }
-
-    def _rest(self, case: _Case) -> Changes:
+    def _rest(self, progress: Progress) -> Changes:
         """The change that trunk lacks."""
-        if not case.proof or not case.reached or self._merged_back(case, case.proof):
-            return case.whole.changes
-        since_landing = self._diffs[case.reached.tree, case.tip.tree]
-        if not since_landing and case.tip in case.undoing:
-            undo = self._branches.last_real_change(case.tip)
-            return self._branches.step_changes(undo) or case.whole.changes
-        if self._branches.bases(case.reached) == case.whole.bases:
-            return since_landing
-        # It has merged trunk since, and trunk's files are not its work.
-        own = {*case.whole.changes, *self._branches.claim(case.reached).changes}
-        return {path: since_landing[path] for path in own if path in since_landing}
+        branches, reached, whole = self._branches, progress.reached, progress.whole
+        if not reached or self._merged_back(progress):
+            return whole.changes
+        rest = branches.claim(progress.tip, reached)
+        if not rest.changes and progress.tip in progress.undoing:
+            return branches.step_changes(branches.last_real_change(progress.tip)) or whole.changes
+        if rest.bases == whole.bases:
+            return rest.changes
+        # It has merged trunk since, with conflicts, and trunk's files are not its work.
+        own = {*whole.changes, *branches.claim(reached).changes}
+        return {path: rest.changes[path] for path in own if path in rest.changes}
 
-    def _merged_back(self, case: _Case, proof: Proof) -> bool:
-        return self._graph.leads_to(proof.commit.id, case.whole.bases)
+    def _merged_back(self, progress: Progress) -> bool:
+        """Whether the branch has merged the trunk commit that took its earlier parts."""
+        proof = progress.proof
+        return bool(proof and self._graph.leads_to(proof.commit.id, progress.whole.bases))
 
-    def _landed_part(self, case: _Case, *, in_parts: bool) -> Landing | None:
-        if not case.proof or not case.reached:
+    def _landed_part(self, progress: Progress) -> Landing | None:
+        proof, reached = progress.proof, progress.reached
+        if not proof or not reached:
             return None
-        commits = self._branches.commits(case.reached)
-        self._diffs.load(self._repo.git, [span := self._branches.span(case.reached)])
-        files = len(self._diffs.paths(span))
+        commits = self._branches.commits(reached)
+        files = len(self._branches.claim(reached).changes)
+        if not files and self._merged_back(progress):
+            files = len({path for part, _ in progress.parts for path in part.changes})
         return Landing(
             Fate.LANDED if files else Fate.EMPTY,
-            method=Method.IN_PARTS if in_parts else case.proof.method,
-            proof=case.proof.commit.id,
-            proof_at=case.proof.commit.committed_at,
-            base=case.whole.bases[0],
+            method=proof.method if progress.parts[0][0] is progress.whole else Method.IN_PARTS,
+            proof=proof.commit.id,
+            proof_at=proof.commit.committed_at,
+            base=progress.whole.bases[0],
             commits=len(commits),
             files=files,
             first_at=min(commit.authored_at for commit in commits),
-            last_at=case.tip.committed_at,
+            last_at=progress.tip.committed_at,
         )
 
-    def _pending(self, case: _Case, rest: Changes) -> Landing:
-        commits = self._branches.commits(case.tip, since=case.reached)
-        changed = self._branches.last_real_change(case.tip)
-        in_part = case.reached and case.proof and not self._merged_back(case, case.proof)
+    def _pending(self, progress: Progress, rest: Changes) -> Landing:
+        tip, reached = progress.tip, progress.reached
+        commits = self._branches.commits(tip, since=reached)
+        changed = self._branches.last_real_change(tip)
+        in_part = reached and not self._merged_back(progress)
         return Landing(
-            (Fate.UNKNOWN if case.doubt else Fate.UNLANDED) if rest else Fate.EMPTY,
-            reason=case.doubt,
-            base=case.reached.id if case.reached and in_part else case.whole.bases[0],
+            (Fate.UNKNOWN if progress.doubt else Fate.UNLANDED) if rest else Fate.EMPTY,
+            reason=progress.doubt,
+            base=reached.id if reached and in_part else progress.whole.bases[0],
             commits=len(commits),
             files=len(rest),
             fingerprint=self._edits.fingerprint(rest),
+            content=self._edits.content(rest),
             first_at=min(commit.authored_at for commit in commits),
-            last_at=case.tip.committed_at,
-            earlier=changed.id if changed != case.tip else None,
+            last_at=tip.committed_at,
+            earlier=changed.id if changed != tip else None,
         )
-
-
-def _advance(case: _Case, claims: list[Claim], answers: dict[Claim, Proof | Miss]) -> bool:
-    """Move to the newest commit that is now proved, and say whether there was one."""
-    before, proof = case.reached, case.proof
-    for claim in claims:
-        if claim in answers:
-            case.note(claim.end, answers[claim])
-        elif (
-            proof
-            and case.proof is proof
-            and claim.merged == claim.bases
-            and claim.end not in case.undoing
-        ):
-            # A part with no change comes along, unless trunk took something from inside it, or
-            # it merged trunk's changes only to take them out again.
-            case.note(claim.end, proof)
-    return case.reached != before

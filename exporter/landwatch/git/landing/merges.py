@@ -17,12 +17,16 @@ _CONFLICT = re.compile(
 
 
 class Merge(NamedTuple):
+    """The three trees of a merge."""
+
     base: str
     ours: str
     theirs: str
 
 
 class Merged(Struct, frozen=True):
+    """The result of a merge. Its tree has conflict markers unless it was clean."""
+
     clean: bool
     tree: str
     conflicts: frozenset[str]

@@ -1,26 +1,25 @@
 """Answers "has it landed?" for any commit, working only on what is new since it was last asked."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from landwatch.git.landing import batches
 from landwatch.git.landing.changes import TreeDiffs, file_name
 from landwatch.git.landing.edits import LineEdits
-from landwatch.git.landing.graph import Commit, TrunkGraph, reachable, split, walk
-from landwatch.git.landing.judge import Judge, Verdict
+from landwatch.git.landing.graph import walk
+from landwatch.git.landing.judge import Verdict
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
 from landwatch.model.facts import Fate, Landing, Method
 from landwatch.model.text import to_text
 
-ALGORITHM = 1
+ALGORITHM = 2
 """Raise it whenever a verdict could come out differently, so that cached ones are dropped."""
 
-MISSING = Landing(Fate.UNKNOWN, reason="its commit is no longer in the repository")
-_ANCESTOR = Verdict(Landing(Fate.LANDED, Method.ANCESTOR))
-_SHALLOW = "this shallow clone lacks the history to tell; run `git fetch --unshallow`"
-_PARTIAL = "objects are missing, as in a partial clone, so it cannot be compared with trunk"
+MISSING = batches.MISSING
+NOT_YET = batches.NOT_YET
 
 
 class Verdicts(Struct):
@@ -30,31 +29,39 @@ class Verdicts(Struct):
     trunk: tuple[str, ...] = ()
     shallow: frozenset[str] = frozenset()
     by_tip: dict[str, Verdict] = field(default_factory=dict)
+    batch_limits: dict[str, int] = field(default_factory=dict)
+    """For each tip that ran out of time, the size of the largest batch that it may join."""
 
 
 class Prover:
+    """Keeps the verdicts on one trunk up to date, from scan to scan."""
+
     def __init__(self, verdicts: Verdicts | None = None) -> None:
-        self.verdicts = verdicts if verdicts and verdicts.algorithm == ALGORITHM else Verdicts()
+        self.verdicts = verdicts or Verdicts()
         self.unsaved = False
         self._diffs = TreeDiffs()
         self._edits = LineEdits()
+        self._batches = batches.Batches(self._diffs, self._edits)
         self._asked: set[str] = set()
+        self._unknown: dict[str, Verdict] = {}
+        """What this scan could not tell, and does not try again."""
 
     def start(self, repo: PrivateRepo, trunk: tuple[str, ...]) -> None:
         """Begin a scan: drop the verdicts that trunk's new commits could change."""
         self._diffs.trim()
         self._edits.trim()
-        self._asked = set()
+        self._asked, self._unknown = set(), {}
         known = self.verdicts
-        if (known.trunk, known.shallow) != (trunk, repo.shallow):
+        if (known.algorithm, known.trunk, known.shallow) != (ALGORITHM, trunk, repo.shallow):
             standing = self._still_standing(repo, trunk) if known.shallow == repo.shallow else {}
-            self.verdicts = Verdicts(trunk=trunk, shallow=repo.shallow, by_tip=standing)
+            self.verdicts = Verdicts(ALGORITHM, trunk, repo.shallow, standing, known.batch_limits)
             self.unsaved = True
 
     def finish(self) -> None:
         """End a scan: forget the commits that it did not ask about."""
-        for tip in self.verdicts.by_tip.keys() - self._asked:
-            del self.verdicts.by_tip[tip]
+        for kept in (self.verdicts.by_tip, self.verdicts.batch_limits):
+            for tip in kept.keys() - self._asked:
+                del kept[tip]
 
     def forget_pruned(self, repo: PrivateRepo, tips: Collection[str]) -> None:
         """Git may prune a commit that no ref holds, and then it cannot be recovered."""
@@ -67,12 +74,9 @@ class Prover:
         """A commit also counts as landed when a descendant among those asked about has."""
         self._asked.update(tips)
         cached = self.verdicts.by_tip
-        fresh = self._decide(repo, [tip for tip in dict.fromkeys(tips) if tip not in cached])
-        for tip, verdict in fresh.items():
-            if verdict.landing.fate != Fate.UNKNOWN:
-                cached[tip] = verdict
-                self.unsaved = True
-        landings = {tip: (fresh.get(tip) or cached[tip]).landing for tip in tips}
+        unknown = self._unknown
+        self._decide(repo, [t for t in dict.fromkeys(tips) if t not in cached and t not in unknown])
+        landings = {tip: (cached.get(tip) or unknown[tip]).landing for tip in tips}
 
         pending = {tip for tip, landing in landings.items() if landing.pending}
         for witness in sorted(self._asked & cached.keys()) if pending else ():
@@ -105,7 +109,8 @@ class Prover:
         standing = {
             tip: verdict
             for tip, verdict in known.by_tip.items()
-            if names.isdisjoint(verdict.watch)
+            if known.algorithm == ALGORITHM
+            and names.isdisjoint(verdict.watch)
             and new.keys().isdisjoint(verdict.roots)
             and dates.isdisjoint(verdict.drafted_at)
         }
@@ -114,60 +119,12 @@ class Prover:
         pruned = landed - repo.sizes(landed, "commit").keys()
         return standing | {tip: known.by_tip[tip] for tip in pruned}
 
-    def _decide(self, repo: PrivateRepo, tips: list[str]) -> dict[str, Verdict]:
-        present = repo.sizes(tips, "commit")
-        verdicts = {tip: Verdict(MISSING) for tip in tips if tip not in present}
-        if not present:
-            return verdicts
-        own, graph = split(repo.git, present, self.verdicts.trunk)
-        related = []
-        for tip in present:
-            commits, rests_on = reachable(own, tip)
-            if not commits:
-                verdicts[tip] = _ANCESTOR
-            elif rests_on:
-                related.append(own[tip])
-            elif repo.shallow:
-                verdicts[tip] = _unproved(commits.values(), Fate.UNKNOWN, _SHALLOW)
+    def _decide(self, repo: PrivateRepo, tips: list[str]) -> None:
+        """Judge them in batches, keeping each verdict as it is reached."""
+        known = self.verdicts
+        for tip, verdict in self._batches.verdicts(repo, tips, known.trunk, known.batch_limits):
+            if verdict.landing.fate == Fate.UNKNOWN:
+                self._unknown[tip] = verdict
             else:
-                reason = "it shares no history with trunk"
-                verdicts[tip] = _unproved(commits.values(), Fate.UNLANDED, reason)
-        return verdicts | self._judge(repo, related, own, graph)
-
-    def _judge(
-        self,
-        repo: PrivateRepo,
-        tips: list[Commit],
-        own: dict[str, Commit],
-        graph: TrunkGraph | None,
-    ) -> dict[str, Verdict]:
-        if not tips or not graph:
-            return {}
-        try:
-            return Judge(repo, graph, own, self._diffs, self._edits).judge(tips)
-        except GitError:
-            if not repo.partial:
-                raise
-        if len(tips) == 1:
-            commits = reachable(own, tips[0].id)[0].values()
-            return {tips[0].id: _unproved(commits, Fate.UNKNOWN, _PARTIAL)}
-        # One branch that cannot be compared must not cost the others their answers.
-        verdicts: dict[str, Verdict] = {}
-        for half in (tips[: len(tips) // 2], tips[len(tips) // 2 :]):
-            verdicts |= self._judge(
-                repo, half, *split(repo.git, (t.id for t in half), self.verdicts.trunk)
-            )
-        return verdicts
-
-
-def _unproved(commits: Iterable[Commit], fate: Fate, reason: str) -> Verdict:
-    tip, *_ = own = list(commits)
-    landing = Landing(
-        fate,
-        reason=reason,
-        commits=len(own),
-        fingerprint=tip.tree[:24],
-        first_at=min(commit.authored_at for commit in own),
-        last_at=tip.committed_at,
-    )
-    return Verdict(landing, tuple(commit.id for commit in own if not commit.parents))
+                known.by_tip[tip] = verdict
+            self.unsaved |= tip in known.by_tip or tip in known.batch_limits

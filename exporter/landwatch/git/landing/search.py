@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, islice
+
+from msgspec import Struct
 
 from landwatch.git.landing.changes import ABSENT, Change, TreeDiffs, file_name
 from landwatch.git.landing.claims import Claim, Miss, Proof
@@ -14,29 +17,41 @@ from landwatch.model.caps import MAX_COMPARED_BYTES
 from landwatch.model.facts import Method
 from landwatch.model.text import to_text
 
-_PROBED_FILES = 3
+_COMPARED_FILES = 3
+_MORE_COMPARED_FILES = 20
 _BEST_CANDIDATES = 4
 _EARLIEST_CANDIDATES = 6
 TOO_LARGE = f"is over {MAX_COMPARED_BYTES >> 20} MiB, too large to merge"
 
 
-class _Lead:
-    """A claim that is still open, and the evidence for it."""
+class _File(Struct, frozen=True):
+    """What trunk did to one file that a claim changes."""
 
-    def __init__(self, claim: Claim, touches: dict[str, list[Touch]]) -> None:
+    touches: list[Touch]
+    positions: set[int]
+    alike: list[Touch]
+    """The touches that left it with the same content as the claim does."""
+
+
+class _OpenClaim:
+    """A claim that whole files neither prove nor refute, and the evidence for it."""
+
+    def __init__(self, claim: Claim, files: dict[str, _File]) -> None:
         self.claim = claim
-        self.touches = touches
-        self.files = Counter(
-            position for found in touches.values() for position in {t.position for t in found}
-        )
+        self.touches = {path: file.touches for path, file in files.items()}
+        self.files = Counter(chain.from_iterable(file.positions for file in files.values()))
+        """For each trunk position, how many of the claim's files that commit touched."""
         self.score: Counter[int] = Counter()
-        self.earliest = 0
+        self.earliest = max(file.touches[0].position for file in files.values())
         """No commit before this position can hold the whole change."""
-        self.probes: list[str] = []
+        self.uncompared: list[str] = []
+        """Paths whose lines have yet to be compared with trunk's, the cheapest first."""
         self.candidates: list[Commit] = []
 
 
 class ProofSearch:
+    """Answers claims in batches, and remembers the answers."""
+
     def __init__(
         self,
         repo: PrivateRepo,
@@ -50,126 +65,170 @@ class ProofSearch:
         self._trunk = trunk
         self._diffs = diffs
         self._edits = edits
+        self._files: dict[tuple[str, Change, tuple[str, ...]], _File] = {}
+        self._known: dict[Claim, Proof | Miss | _OpenClaim] = {}
 
     def find(self, claims: Iterable[Claim]) -> dict[Claim, Proof | Miss]:
-        answers: dict[Claim, Proof | Miss] = {}
-        leads: list[_Lead] = []
-        for claim in claims:
-            self._repo.git.deadline.remaining()
-            outcome = self._by_whole_files(claim)
-            if isinstance(outcome, _Lead):
-                leads.append(outcome)
-            else:
-                answers[claim] = outcome
-
-        self._edits.load(self._repo, (c for lead in leads for c in self._probed_changes(lead)))
-        answers |= {lead.claim: miss for lead in leads if (miss := self._by_lines(lead))}
-        leads = [lead for lead in leads if lead.claim not in answers]
-        answers |= self._unmergeable(leads)
+        wanted = list(claims)
+        answers = self.without_merging(wanted)
+        pending = [each for c in wanted if isinstance(each := self._known[c], _OpenClaim)]
+        answers |= self._unmergeable(pending)
 
         # The best candidate nearly always is the one, so the rest wait for a second batch.
-        for tried in (slice(0, 1), slice(1, None)):
-            for prove in (self._contained, self._squashed):
-                open_leads = (lead for lead in leads if lead.claim not in answers)
-                answers |= prove([(lead, c) for lead in open_leads for c in lead.candidates[tried]])
-        for lead in leads:
-            answers.setdefault(lead.claim, self.miss(lead.claim.changes))
+        trials = [(e, c) for e in pending if e.claim not in answers for c in e.candidates[:1]]
+        answers |= self._by_merging(trials)
+        tried = {each.claim: commit for each, commit in trials}
+        pending = [each for each in pending if each.claim not in answers]
+        # Comparing more of its files costs less than the merges that this may save.
+        answers |= self._by_lines(pending, _MORE_COMPARED_FILES)
+        answers |= self._by_merging(
+            [
+                (each, commit)
+                for each in pending
+                if each.claim not in answers
+                for commit in each.candidates
+                if commit != tried.get(each.claim)
+            ]
+        )
+        for each in pending:
+            answers.setdefault(each.claim, self.miss(each.claim.changes))
+        self._known |= answers
         return answers
+
+    def without_merging(self, claims: Iterable[Claim]) -> dict[Claim, Proof | Miss]:
+        """The answers to those claims that comparing files and lines settles."""
+        wanted = list(claims)
+        pending = []
+        for claim in wanted:
+            if claim not in self._known:
+                self._repo.git.deadline.remaining()
+                self._known[claim] = outcome = self._by_whole_files(claim)
+                pending += [outcome] if isinstance(outcome, _OpenClaim) else []
+        # One file refutes most of the claims that can be refuted.
+        for files in (1, _COMPARED_FILES - 1):
+            self._known |= self._by_lines(pending, files)
+            pending = [each for each in pending if self._known[each.claim] is each]
+        return {c: found for c in wanted if not isinstance(found := self._known[c], _OpenClaim)}
+
+    def touched_every_file(self, claim: Claim) -> bool:
+        return bool(claim.changes) and all(self._file(claim, p).touches for p in claim.changes)
 
     def miss(self, paths: Iterable[str], doubt: str = "") -> Miss:
         names = (name for path in paths for name in self._trunk.names_of(path))
         return Miss(frozenset(to_text(file_name(name)) for name in names), doubt)
 
-    def _by_whole_files(self, claim: Claim) -> Proof | Miss | _Lead:
-        touches = {}
-        for path, change in claim.changes.items():
-            touches[path] = self._trunk.touches(path, change, claim.bases)
-            if not touches[path]:
-                return self.miss([path])
+    def _file(self, claim: Claim, path: str) -> _File:
+        change = claim.changes[path]
+        key = (path, change, claim.bases)
+        if key not in self._files:
+            touches = self._trunk.touches(*key)
+            alike = [touch for touch in touches if touch.change.new_blob == change.new_blob]
+            self._files[key] = _File(touches, {touch.position for touch in touches}, alike)
+        return self._files[key]
 
-        lead = _Lead(claim, touches)
-        same: Counter[int] = Counter()
+    def _by_whole_files(self, claim: Claim) -> Proof | Miss | _OpenClaim:
+        changes = claim.changes
         # A file that the branch renamed may have taken edits from trunk on the way.
-        may_rename = any(change.new_mode == ABSENT for change in claim.changes.values()) and any(
-            change.old_mode == ABSENT for change in claim.changes.values()
+        may_rename = any(change.new_mode == ABSENT for change in changes.values()) and any(
+            change.old_mode == ABSENT for change in changes.values()
         )
-        for path, change in claim.changes.items():
-            alike = [
-                touch
-                for touch in touches[path]
-                if touch.change.new_blob == change.new_blob
-                # A file that trunk moved is gone from its path, but it was not deleted.
-                and (self._trunk.moved_to(touch) or path) in claim.changes
-            ]
-            same.update(t.position for t in alike if t.path == path and change.ends_like(t.change))
-            lead.score.update(touch.position for touch in alike)
-            if alike:
-                continue
-            if change.edits_lines:
-                lead.probes.append(path)
-            elif change.old_blob != change.new_blob and not may_rename:
+        files, alike = {}, {}
+        for path, change in changes.items():
+            files[path] = file = self._file(claim, path)
+            # A file that trunk moved is gone from its path, but it was not deleted.
+            alike[path] = [t for t in file.alike if (self._trunk.moved_to(t) or path) in changes]
+            may_differ = change.edits_lines or may_rename or change.old_blob == change.new_blob
+            if not file.touches or not (alike[path] or may_differ):
                 return self.miss([path])
-        for position in sorted(p for p, files in same.items() if files == len(claim.changes)):
-            if self._may_prove(lead, position):
+
+        pending = _OpenClaim(claim, files)
+        same = Counter(
+            touch.position
+            for path, touches in alike.items()
+            for touch in touches
+            if touch.path == path and changes[path].ends_like(touch.change)
+        )
+        for position in sorted(p for p, count in same.items() if count == len(changes)):
+            if self._may_prove(pending, position):
                 return Proof(self._graph.ordered[position], Method.SAME_FILES)
-        lead.earliest = max(found[0].position for found in touches.values())
-        lead.probes = sorted(lead.probes, key=lambda path: len(touches[path]))[:_PROBED_FILES]
-        return lead
+        pending.score.update(touch.position for touches in alike.values() for touch in touches)
+        edited = [path for path in changes if changes[path].edits_lines and not alike[path]]
+        pending.uncompared = sorted(edited, key=lambda path: (len(files[path].touches), path))
+        return pending
 
-    def _probed_changes(self, lead: _Lead) -> Iterable[Change]:
-        for path in lead.probes:
-            yield lead.claim.changes[path]
-            yield from (touch.change for touch in lead.touches[path])
+    def _by_lines(self, pending: list[_OpenClaim], files: int) -> dict[Claim, Miss]:
+        """Compare so many more files of each claim, and choose its candidates if it holds up."""
+        self._edits.load(
+            self._repo,
+            (
+                change
+                for each in pending
+                for path in each.uncompared[:files]
+                for change in (each.claim.changes[path], *(t.change for t in each.touches[path]))
+            ),
+        )
+        missed = {}
+        for each in pending:
+            self._repo.git.deadline.remaining()
+            paths, each.uncompared = each.uncompared[:files], each.uncompared[files:]
+            if path := next((path for path in paths if not self._made_edits(each, path)), None):
+                missed[each.claim] = self.miss([path])
+            else:
+                each.candidates = self._candidates(each)
+        return missed
 
-    def _by_lines(self, lead: _Lead) -> Miss | None:
-        """Rule the claim out if trunk never made one of its line edits; else rank the commits."""
-        self._repo.git.deadline.remaining()
-        for path in lead.probes:
-            edit = self._edits.get(lead.claim.changes[path])
-            wanted = edit.net() if edit else set()
-            missing = set(wanted)
-            for touch in lead.touches[path] if wanted else ():
-                # A move or a rewrite as binary shows no lines, so it may have made any of them.
-                theirs = self._edits.get(touch.change)
-                made = wanted.intersection(theirs.signs) if theirs else wanted
-                lead.score[touch.position] += len(made) if theirs else 0
-                if missing & made:
-                    missing -= made
-                    lead.earliest = max(lead.earliest, touch.position)
-            if missing:
-                return self.miss([path])
+    def _made_edits(self, pending: _OpenClaim, path: str) -> bool:
+        """Whether trunk made each of the claim's line edits. Commits score for those they made."""
+        edit = self._edits.get(pending.claim.changes[path])
+        wanted = edit.net() if edit else set()
+        missing = set(wanted)
+        for touch in pending.touches[path] if wanted else ():
+            # A move or a rewrite as binary shows no lines, so it may have made any of them.
+            theirs = self._edits.get(touch.change)
+            made = wanted.intersection(theirs.lines) if theirs else wanted
+            pending.score[touch.position] += len(made) if theirs else 0
+            if missing & made:
+                missing -= made
+                pending.earliest = max(pending.earliest, touch.position)
+        return not missing
 
-        places = set(lead.files)
-        if lead.claim.after:
-            places.add(self._graph.position[lead.claim.after])
-        possible = [p for p in sorted(places) if p >= lead.earliest and self._may_prove(lead, p)]
-        best = sorted(possible, key=lambda place: (-lead.score[place], -lead.files[place]))
-        chosen = dict.fromkeys(best[:_BEST_CANDIDATES] + possible[:_EARLIEST_CANDIDATES])
-        lead.candidates = [self._graph.ordered[place] for place in chosen]
-        return None
+    def _candidates(self, pending: _OpenClaim) -> list[Commit]:
+        places = {*pending.files, *(self._graph.position[c] for c in pending.claim.after)}
+        possible = [p for p in sorted(places) if p >= pending.earliest]
 
-    def _may_prove(self, lead: _Lead, position: int) -> bool:
-        graph, claim = self._graph, lead.claim
+        def first(count: int, order: list[int]) -> Iterable[int]:
+            return islice((place for place in order if self._may_prove(pending, place)), count)
+
+        best = sorted(possible, key=lambda place: (-pending.score[place], -pending.files[place]))
+        chosen = [*first(_BEST_CANDIDATES, best), *first(_EARLIEST_CANDIDATES, possible)]
+        return [self._graph.ordered[place] for place in dict.fromkeys(chosen)]
+
+    def _by_merging(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
+        proofs = self._contained(trials)
+        return proofs | self._squashed([each for each in trials if each[0].claim not in proofs])
+
+    def _may_prove(self, pending: _OpenClaim, position: int) -> bool:
+        graph, claim = self._graph, pending.claim
         commit = graph.ordered[position].id
-        if claim.after and not graph.is_ancestor(claim.after, commit):
+        if not all(graph.is_ancestor(earlier, commit) for earlier in claim.after):
             return False
-        if claim.after and graph.leads_to(commit, claim.merged):
+        if claim.since and graph.leads_to(commit, claim.merged):
             return False
         # On a side branch, it counts only if the merge of that branch kept those changes.
         merge = graph.merged_in(commit)
-        if merge and lead.files[graph.position[merge]] < len(claim.changes):
+        if merge and pending.files[graph.position[merge]] < len(claim.changes):
             return False
         # Beside the base, a file can match by never having had what the branch undoes.
         descends = all(graph.is_ancestor(base, commit) for base in claim.bases)
-        return descends or lead.files[position] == len(claim.changes)
+        return descends or pending.files[position] == len(claim.changes)
 
-    def _unmergeable(self, leads: list[_Lead]) -> dict[Claim, Miss]:
+    def _unmergeable(self, pending: list[_OpenClaim]) -> dict[Claim, Miss]:
         """Git reads a file whole to merge it, and cannot when a partial clone lacks it."""
         blobs = {
-            (lead.claim, path): (change.old_blob, change.new_blob)
-            for lead in leads
-            for path, change in lead.claim.changes.items()
-            if lead.candidates and change.edits_lines and not self._edits.get(change)
+            (each.claim, path): (change.old_blob, change.new_blob)
+            for each in pending
+            for path, change in each.claim.changes.items()
+            if each.candidates and change.edits_lines and not self._edits.get(change)
         }
         sizes = self._repo.sizes({blob for pair in blobs.values() for blob in pair}, "blob")
         return {
@@ -178,21 +237,21 @@ class ProofSearch:
             if max(sizes.get(blob, 0) for blob in pair) > MAX_COMPARED_BYTES
         }
 
-    def _contained(self, trials: list[tuple[_Lead, Commit]]) -> dict[Claim, Proof]:
+    def _contained(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
         """Merging the change into the commit changes nothing."""
-        merged = merge_all(self._repo, (lead.claim.onto(commit.tree) for lead, commit in trials))
+        merged = merge_all(self._repo, (each.claim.onto(commit.tree) for each, commit in trials))
         return {
-            lead.claim: Proof(commit, Method.CONTAINED)
-            for lead, commit in reversed(trials)
-            if merged[lead.claim.onto(commit.tree)].gives(commit.tree)
+            each.claim: Proof(commit, Method.CONTAINED)
+            for each, commit in reversed(trials)
+            if merged[each.claim.onto(commit.tree)].gives(commit.tree)
         }
 
-    def _squashed(self, trials: list[tuple[_Lead, Commit]]) -> dict[Claim, Proof]:
+    def _squashed(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
         """Merging the change into the commit's parent gives the commit."""
         onto_parents = [
-            (lead.claim, commit, parent)
-            for lead, commit in trials
-            if lead.files[self._graph.position[commit.id]] == len(lead.claim.changes)
+            (each.claim, commit, parent)
+            for each, commit in trials
+            if each.files[self._graph.position[commit.id]] == len(each.claim.changes)
             and (parent := self._graph.parent_tree(commit))
         ]
         merged = merge_all(self._repo, (claim.onto(parent) for claim, _, parent in onto_parents))
@@ -213,7 +272,7 @@ class ProofSearch:
         pairs = [(claim.changes[path], taken[path]) for path in merged.conflicts]
         self._edits.load(self._repo, (change for pair in pairs for change in pair))
         for ours, theirs in (map(self._edits.get, pair) for pair in pairs):
-            if not ours or not theirs or ours.signs != theirs.signs:
+            if not ours or not theirs or ours.lines != theirs.lines:
                 return False
         self._diffs.load(self._repo.git, [(merged.tree, commit.tree)])
         differences = self._diffs[merged.tree, commit.tree]

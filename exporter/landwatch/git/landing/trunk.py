@@ -25,7 +25,7 @@ class Touch(Struct, frozen=True, gc=False):
 
 
 class TrunkChanges:
-    """Indexes only files with certain names, since trunk may have changed millions."""
+    """Trunk's changes by path. Only certain file names are indexed, as there may be millions."""
 
     def __init__(
         self, repo: PrivateRepo, graph: TrunkGraph, diffs: TreeDiffs, paths: Iterable[str]
@@ -77,7 +77,7 @@ class TrunkChanges:
         graph = self._graph
         for base in bases:
             split = bisect_right(touches, graph.position[base], key=_position)
-            earlier = () if graph.on_spine(base) else touches[:split]
+            earlier = () if graph.on_mainline(base) else touches[:split]
             beside = [
                 t for t in earlier if not graph.is_ancestor(graph.ordered[t.position].id, base)
             ]

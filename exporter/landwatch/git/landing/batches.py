@@ -49,11 +49,16 @@ class Batches:
         seconds = repo.git.deadline.remaining() * _SHARE_OF_SCAN
         ends_at = now + seconds
         self._paused_until = {tip: at for tip, at in self._paused_until.items() if at > now}
-        commits = read_commits(repo.git, tips)
+        commits = read_commits(repo.git, [*tips, *trunk])
+        for tip in {*trunk} - commits.keys():
+            raise GitError(f"trunk points at the missing commit {tip[:12]}; run `git fsck`")
         yield from ((tip, Verdict(MISSING)) for tip in tips if tip not in commits)
 
         # The newest go first: they matter most, and need the least of trunk.
-        newest = sorted(commits.values(), key=lambda commit: -commit.committed_at)
+        newest = sorted(
+            (commits[tip] for tip in tips if tip in commits),
+            key=lambda commit: -commit.committed_at,
+        )
         unjudged = {commit.id: [commit] for commit in newest}
         waiting = [tip for tip in unjudged if tip not in self._paused_until]
         while waiting and (left := ends_at - time.monotonic()) > 0:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import Git, GitError, lines
 
 ABSENT = "000000"
@@ -69,18 +70,30 @@ class TreeDiffs:
     def paths(self, pair: TreePair) -> list[str]:
         return self._raw[pair].split("\0")[1::2]
 
-    def named(self, pair: TreePair, names: set[str]) -> Changes:
-        """Only the files with these names."""
+    def only(self, pair: TreePair, paths: set[str]) -> Changes:
+        """The changes to these paths."""
         fields = self._raw[pair].split("\0")
-        return {
-            path: _change(record)
-            for record, path in zip(fields[0:-1:2], fields[1::2], strict=True)
-            if file_name(path) in names
-        }
+        if paths.isdisjoint(fields[1::2]):
+            return {}
+        records = zip(fields[0:-1:2], fields[1::2], strict=True)
+        return {path: _change(record) for record, path in records if path in paths}
 
     def trim(self) -> None:
         if self._bytes > _MAX_REMEMBERED_BYTES:
             self._raw, self._bytes = {}, 0
+
+
+def may_rename(changes: Changes) -> bool:
+    """Whether it both deletes and adds a file."""
+    return any(change.new_mode == ABSENT for change in changes.values()) and any(
+        change.old_mode == ABSENT for change in changes.values()
+    )
+
+
+def numbered_tree(repo: PrivateRepo, blobs: Iterable[str]) -> str:
+    """Write a tree with a numbered file for each blob, so that one process can handle them all."""
+    entries = (b"100644 %08d\0%s" % (n, bytes.fromhex(blob)) for n, blob in enumerate(blobs))
+    return repo.write("tree", b"".join(entries))
 
 
 def combined(first: Changes, second: Changes) -> Changes:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from landwatch.git.landing.changes import ABSENT, Change, Changes
+from landwatch.git.landing.changes import ABSENT, Change, Changes, numbered_tree
 from landwatch.git.private import PrivateRepo
 from landwatch.model.caps import MAX_COMPARED_BYTES
 from landwatch.system.parallel import in_shares
@@ -43,15 +43,21 @@ class LineEdits:
     def __init__(self) -> None:
         self._edits: dict[BlobPair, Edit | None] = {}
         self._lines = 0
+        self._sizes: dict[str, int] = {}
 
     def load(self, repo: PrivateRepo, changes: Iterable[Change]) -> None:
         pairs = dict.fromkeys((c.old_blob, c.new_blob) for c in changes if c.edits_lines)
         wanted = [pair for pair in pairs if pair not in self._edits]
-        sizes = repo.sizes({blob for pair in wanted for blob in pair}, "blob")
+        sizes = self.sizes(repo, {blob for pair in wanted for blob in pair})
         for batch in _batches(wanted, sizes):
             for pair, edit in in_shares(lambda share: _compare(repo, share), batch, least=100):
                 self._edits[pair] = edit
                 self._lines += 50 + (len(edit.lines) if edit else 0)
+
+    def sizes(self, repo: PrivateRepo, blobs: set[str]) -> dict[str, int]:
+        """The size of each blob that has been seen, which includes those of these that exist."""
+        self._sizes |= repo.sizes(blobs.difference(self._sizes), "blob")
+        return self._sizes
 
     def get(self, change: Change) -> Edit | None:
         return self._edits.get((change.old_blob, change.new_blob)) if change.edits_lines else None
@@ -80,6 +86,7 @@ class LineEdits:
         return mode + (edit.digest if edit else change.new_blob.encode())
 
     def trim(self) -> None:
+        self._sizes = {}  # An object may be gone by the next scan.
         if self._lines > _MAX_REMEMBERED_LINES:
             self._edits, self._lines = {}, 0
 
@@ -99,17 +106,7 @@ def _batches(pairs: list[BlobPair], sizes: dict[str, int]) -> Iterator[list[Blob
 
 
 def _compare(repo: PrivateRepo, pairs: list[BlobPair]) -> Iterator[tuple[BlobPair, Edit | None]]:
-    # Two made-up trees, with a numbered file per pair, let one process diff them all.
-    old, new = (
-        repo.write(
-            "tree",
-            b"".join(
-                b"100644 %08d\0%s" % (number, bytes.fromhex(pair[side]))
-                for number, pair in enumerate(pairs)
-            ),
-        )
-        for side in (0, 1)
-    )
+    old, new = (numbered_tree(repo, blobs) for blobs in zip(*pairs, strict=True))
     parts = _FILE_HEADER.split(repo.git.run("diff-tree", "--patch", "--unified=1", old, new))
     for number, patch in zip(parts[1::2], parts[2::2], strict=True):
         yield pairs[int(number)], _edit(patch) if patch.startswith(b"@@") else None

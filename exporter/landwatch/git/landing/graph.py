@@ -118,6 +118,16 @@ class TrunkGraph:
         """If so, its ancestors are exactly the commits that are ordered before it."""
         return commit in self._mainline
 
+    def down_to_mainline(self, commit: str) -> list[int] | None:
+        """The positions of it and its first parents, to the first on the mainline, if any is."""
+        positions = []
+        while commit in self.commits:
+            positions.append(self.position[commit])
+            if commit in self._mainline:
+                return positions
+            commit = next(iter(self.commits[commit].parents), "")
+        return None
+
     def is_in_every_branch(self, commit: Commit) -> bool:
         return all(self.is_ancestor(commit.id, fork) for fork in self._forks)
 

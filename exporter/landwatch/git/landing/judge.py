@@ -97,7 +97,7 @@ class Judge:
         self._edits.load(self._repo, changes)
         # A partial clone is meant to lack some.
         blobs = {c.new_blob for c in changes if c.is_blob and not self._repo.partial}
-        missing = blobs - self._repo.sizes(blobs, "blob").keys()
+        missing = blobs.difference(self._edits.sizes(self._repo, blobs))
         for each, rest in rests.items():
             if path := next((path for path in rest if rest[path].new_blob in missing), None):
                 each.doubt = f"the object of {to_text(path)} is unreadable; run `git fsck`"

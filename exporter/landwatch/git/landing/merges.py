@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from landwatch.git.landing.changes import numbered_tree
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError, lines
 from landwatch.system.parallel import in_shares
@@ -17,7 +18,7 @@ _CONFLICT = re.compile(
 
 
 class Merge(NamedTuple):
-    """The three trees of a merge."""
+    """The three trees, or the three blobs, of a merge."""
 
     base: str
     ours: str
@@ -57,6 +58,22 @@ def _merge(repo: PrivateRepo, requests: list[str]) -> list[tuple[str, str, str]]
     options = ("--stdin", "--name-only", "--no-messages")
     output = repo.git.run("merge-tree", *options, stdin=lines(*requests))
     return _RESULT.findall(output.decode(errors="surrogateescape"))
+
+
+def unchanged_by_merge(repo: PrivateRepo, merges: list[Merge]) -> set[Merge]:
+    """Those merges of blobs that are clean, and give `ours`."""
+
+    def unchanged(share: list[Merge]) -> list[Merge]:
+        trees = Merge(*(numbered_tree(repo, blobs) for blobs in zip(*share, strict=True)))
+        result = merge_all(repo, [trees])[trees]
+        changed = set(result.conflicts)
+        if result.tree != trees.ours:
+            changed.update(
+                repo.git.text("diff-tree", "--name-only", trees.ours, result.tree).split()
+            )
+        return [merge for number, merge in enumerate(share) if f"{number:08d}" not in changed]
+
+    return set(in_shares(unchanged, merges, least=20))
 
 
 def common_tree(repo: PrivateRepo, bases: tuple[str, ...]) -> str:

@@ -14,7 +14,7 @@ from landwatch.git.private import PrivateRepo
 
 _LONG_PARTS_TRIED = 6
 """Of the parts that only a merge can refute, how many are tried besides the shortest."""
-_PARTS_OF_A_SERIES = 3
+_PARTS_OF_A_SERIES = 2
 """After this many parts, trunk is probably picking the commits one by one."""
 
 
@@ -76,10 +76,10 @@ class PartSearch:
             return [each for each in ends if each.reached == before[each]]
 
         series = {each: ends[each][:1] for each in ends if len(each.parts) >= _PARTS_OF_A_SERIES}
-        self._take_longest(self._claims(series))
+        self._take_out_of_order({each: some[0] for each, some in self._claims(series).items()})
         claims = self._claims({each: ends[each] for each in stuck()})
         self._take_longest(claims)
-        self._take_out_of_order({each: claims[each][0] for each in stuck() if each.parts})
+        self._take_out_of_order({e: claims[e][0] for e in stuck() if e.parts and e not in series})
         for each in stuck():
             empty = [claim for claim in claims[each] if self._comes_along(each, claim)]
             each.reached = empty[-1].end if empty else each.reached
@@ -140,8 +140,7 @@ class PartSearch:
         freed = {}
         for each, found in overlaps.items():
             needed = {commit for commit, earlier, later in found if self._may_undo(earlier, later)}
-            if (after := self._graph.newest(needed)) != claims[each].after:
-                freed[each] = [replace(claims[each], after=after)]
+            freed[each] = [replace(claims[each], after=self._graph.newest(needed))]
         self._take_longest(freed)
 
     def _overlaps(self, progress: Progress, claim: Claim) -> list[tuple[str, Change, Change]]:

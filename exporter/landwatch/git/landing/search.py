@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain, islice
 
-from msgspec import Struct
-
-from landwatch.git.landing.changes import ABSENT, Change, TreeDiffs, file_name
+from landwatch.git.landing.changes import Change, TreeDiffs, file_name, may_rename
 from landwatch.git.landing.claims import Claim, Miss, Proof
+from landwatch.git.landing.containment import Containment
 from landwatch.git.landing.edits import LineEdits
 from landwatch.git.landing.graph import Commit, TrunkGraph
 from landwatch.git.landing.merges import Merged, merge_all, resolves
@@ -18,35 +18,60 @@ from landwatch.model.facts import Method
 from landwatch.model.text import to_text
 
 _COMPARED_FILES = 3
-_MORE_COMPARED_FILES = 20
 _BEST_CANDIDATES = 4
 _EARLIEST_CANDIDATES = 6
 TOO_LARGE = f"is over {MAX_COMPARED_BYTES >> 20} MiB, too large to merge"
 
 
-class _File(Struct, frozen=True):
-    """What trunk did to one file that a claim changes."""
+class _File:
+    """One change to a file, and what trunk did to that file since the change's bases."""
 
-    touches: list[Touch]
-    positions: set[int]
-    alike: list[Touch]
-    """The touches that left it with the same content as the claim does."""
+    def __init__(self, change: Change, touches: list[Touch]) -> None:
+        self.change = change
+        self.touches = touches
+        self.alike = [touch for touch in touches if touch.change.new_blob == change.new_blob]
+        """The touches that left it with the same content as the change does."""
+        self.made: bool | None = True if self.alike or not change.edits_lines else None
+        """Whether trunk made each of its line edits; None until they have been compared."""
+        self.earliest = touches[0].position if touches else 0
+        """No commit before this position can hold it."""
+        self.scores = {touch.position: 1 for touch in self.alike}
+        """How much of it each trunk commit made."""
+
+    def compare_lines(self, edits: LineEdits) -> None:
+        edit = edits.get(self.change)
+        wanted = edit.net() if edit else set()
+        missing = set(wanted)
+        for touch in self.touches if wanted else ():
+            # A move or a rewrite as binary shows no lines, so it may have made any of them.
+            theirs = edits.get(touch.change)
+            made = wanted.intersection(theirs.lines) if theirs else wanted
+            if theirs and made:
+                self.scores[touch.position] = len(made)
+            if not missing.isdisjoint(made):
+                missing -= made
+                self.earliest = touch.position
+        self.made = not missing
 
 
 class _OpenClaim:
-    """A claim that whole files neither prove nor refute, and the evidence for it."""
+    """A claim that is neither proved nor refuted yet, and the evidence for it."""
 
     def __init__(self, claim: Claim, files: dict[str, _File]) -> None:
         self.claim = claim
-        self.touches = {path: file.touches for path, file in files.items()}
-        self.files = Counter(chain.from_iterable(file.positions for file in files.values()))
-        """For each trunk position, how many of the claim's files that commit touched."""
-        self.score: Counter[int] = Counter()
-        self.earliest = max(file.touches[0].position for file in files.values())
-        """No commit before this position can hold the whole change."""
-        self.uncompared: list[str] = []
+        self.files = files
+        edited = [
+            path for path, file in files.items() if file.change.edits_lines and not file.alike
+        ]
+        self.uncompared = sorted(edited, key=lambda path: (len(files[path].touches), path))
         """Paths whose lines have yet to be compared with trunk's, the cheapest first."""
-        self.candidates: list[Commit] = []
+        self.compared: list[str] = []
+
+    @cached_property
+    def touched(self) -> Counter[int]:
+        """For each trunk position, how many of the claim's files that commit touched."""
+        positions = ({touch.position for touch in file.touches} for file in self.files.values())
+        return Counter(chain.from_iterable(positions))
 
 
 class ProofSearch:
@@ -65,6 +90,7 @@ class ProofSearch:
         self._trunk = trunk
         self._diffs = diffs
         self._edits = edits
+        self._containment = Containment(repo, trunk)
         self._files: dict[tuple[str, Change, tuple[str, ...]], _File] = {}
         self._known: dict[Claim, Proof | Miss | _OpenClaim] = {}
 
@@ -72,24 +98,16 @@ class ProofSearch:
         wanted = list(claims)
         answers = self.without_merging(wanted)
         pending = [each for c in wanted if isinstance(each := self._known[c], _OpenClaim)]
-        answers |= self._unmergeable(pending)
+        candidates = {each: self._candidates(each) for each in pending}
+        answers |= self._unmergeable([each for each in pending if candidates[each]])
 
         # The best candidate nearly always is the one, so the rest wait for a second batch.
-        trials = [(e, c) for e in pending if e.claim not in answers for c in e.candidates[:1]]
-        answers |= self._by_merging(trials)
-        tried = {each.claim: commit for each, commit in trials}
-        pending = [each for each in pending if each.claim not in answers]
-        # Comparing more of its files costs less than the merges that this may save.
-        answers |= self._by_lines(pending, _MORE_COMPARED_FILES)
-        answers |= self._by_merging(
-            [
-                (each, commit)
-                for each in pending
-                if each.claim not in answers
-                for commit in each.candidates
-                if commit != tried.get(each.claim)
-            ]
-        )
+        for tried in (slice(0, 1), slice(1, None)):
+            for prove in (self._contained, self._squashed):
+                still_open = (each for each in pending if each.claim not in answers)
+                answers |= prove(
+                    [(each, c) for each in still_open for c in candidates[each][tried]]
+                )
         for each in pending:
             answers.setdefault(each.claim, self.miss(each.claim.changes))
         self._known |= answers
@@ -118,94 +136,78 @@ class ProofSearch:
         return Miss(frozenset(to_text(file_name(name)) for name in names), doubt)
 
     def _file(self, claim: Claim, path: str) -> _File:
-        change = claim.changes[path]
-        key = (path, change, claim.bases)
-        if key not in self._files:
-            touches = self._trunk.touches(*key)
-            alike = [touch for touch in touches if touch.change.new_blob == change.new_blob]
-            self._files[key] = _File(touches, {touch.position for touch in touches}, alike)
-        return self._files[key]
+        key = (path, claim.changes[path], claim.bases)
+        if not (file := self._files.get(key)):
+            file = self._files[key] = _File(key[1], self._trunk.touches(*key))
+        return file
 
     def _by_whole_files(self, claim: Claim) -> Proof | Miss | _OpenClaim:
         changes = claim.changes
         # A file that the branch renamed may have taken edits from trunk on the way.
-        may_rename = any(change.new_mode == ABSENT for change in changes.values()) and any(
-            change.old_mode == ABSENT for change in changes.values()
-        )
-        files, alike = {}, {}
+        renames = may_rename(changes)
+        files = {}
         for path, change in changes.items():
             files[path] = file = self._file(claim, path)
-            # A file that trunk moved is gone from its path, but it was not deleted.
-            alike[path] = [t for t in file.alike if (self._trunk.moved_to(t) or path) in changes]
-            may_differ = change.edits_lines or may_rename or change.old_blob == change.new_blob
-            if not file.touches or not (alike[path] or may_differ):
+            may_differ = renames or change.old_blob == change.new_blob or change.edits_lines
+            if not file.touches or not (may_differ or self._alike(claim, path, file)):
                 return self.miss([path])
 
         pending = _OpenClaim(claim, files)
-        same = Counter(
-            touch.position
-            for path, touches in alike.items()
-            for touch in touches
-            if touch.path == path and changes[path].ends_like(touch.change)
-        )
-        for position in sorted(p for p, count in same.items() if count == len(changes)):
-            if self._may_prove(pending, position):
-                return Proof(self._graph.ordered[position], Method.SAME_FILES)
-        pending.score.update(touch.position for touches in alike.values() for touch in touches)
-        edited = [path for path in changes if changes[path].edits_lines and not alike[path]]
-        pending.uncompared = sorted(edited, key=lambda path: (len(files[path].touches), path))
+        if not pending.uncompared:
+            same = (
+                {
+                    t.position
+                    for t in self._alike(claim, path, file)
+                    if t.path == path and file.change.ends_like(t.change)
+                }
+                for path, file in files.items()
+            )
+            for position in sorted(set.intersection(*same)):
+                if self._may_prove(pending, position):
+                    return Proof(self._graph.ordered[position], Method.SAME_FILES)
         return pending
 
-    def _by_lines(self, pending: list[_OpenClaim], files: int) -> dict[Claim, Miss]:
-        """Compare so many more files of each claim, and choose its candidates if it holds up."""
-        self._edits.load(
-            self._repo,
-            (
-                change
-                for each in pending
-                for path in each.uncompared[:files]
-                for change in (each.claim.changes[path], *(t.change for t in each.touches[path]))
-            ),
-        )
+    def _alike(self, claim: Claim, path: str, file: _File) -> list[Touch]:
+        """A file that trunk moved is gone from its path, but it was not deleted."""
+        return [t for t in file.alike if (self._trunk.moved_to(t) or path) in claim.changes]
+
+    def _by_lines(self, pending: list[_OpenClaim], count: int) -> dict[Claim, Miss]:
+        """Compare more files of each claim. It is refuted if trunk never made one of its edits."""
+        files = {each.files[path] for each in pending for path in each.uncompared[:count]}
+        new = [file for file in files if file.made is None]
+        theirs = {touch.change for file in new for touch in file.touches}
+        self._edits.load(self._repo, theirs.union(file.change for file in new))
+        for file in new:
+            self._repo.git.deadline.remaining()
+            file.compare_lines(self._edits)
         missed = {}
         for each in pending:
-            self._repo.git.deadline.remaining()
-            paths, each.uncompared = each.uncompared[:files], each.uncompared[files:]
-            if path := next((path for path in paths if not self._made_edits(each, path)), None):
+            each.compared += each.uncompared[:count]
+            del each.uncompared[:count]
+            if path := next((path for path in each.compared if not each.files[path].made), None):
                 missed[each.claim] = self.miss([path])
-            else:
-                each.candidates = self._candidates(each)
         return missed
 
-    def _made_edits(self, pending: _OpenClaim, path: str) -> bool:
-        """Whether trunk made each of the claim's line edits. Commits score for those they made."""
-        edit = self._edits.get(pending.claim.changes[path])
-        wanted = edit.net() if edit else set()
-        missing = set(wanted)
-        for touch in pending.touches[path] if wanted else ():
-            # A move or a rewrite as binary shows no lines, so it may have made any of them.
-            theirs = self._edits.get(touch.change)
-            made = wanted.intersection(theirs.lines) if theirs else wanted
-            pending.score[touch.position] += len(made) if theirs else 0
-            if missing & made:
-                missing -= made
-                pending.earliest = max(pending.earliest, touch.position)
-        return not missing
-
     def _candidates(self, pending: _OpenClaim) -> list[Commit]:
-        places = {*pending.files, *(self._graph.position[c] for c in pending.claim.after)}
-        possible = [p for p in sorted(places) if p >= pending.earliest]
+        """The trunk commits that are worth a merge, the likeliest first."""
+        # Only its own comparisons count, so that a verdict never depends on the rest of the batch.
+        files = [f for path, f in pending.files.items() if f.alike or path in pending.compared]
+        earliest = max(f.touches[0].position for f in pending.files.values())
+        earliest = max([earliest, *(file.earliest for file in files)])
+        score: Counter[int] = Counter()
+        for file in files:
+            score.update(file.scores)
+        places = {*pending.touched, *(self._graph.position[c] for c in pending.claim.after)}
+        possible = sorted(place for place in places if place >= earliest)
 
-        def first(count: int, order: list[int]) -> Iterable[int]:
+        def first(count: int, order: Iterable[int]) -> Iterable[int]:
             return islice((place for place in order if self._may_prove(pending, place)), count)
 
-        best = sorted(possible, key=lambda place: (-pending.score[place], -pending.files[place]))
+        best = sorted(
+            possible, key=lambda place: (-score.get(place, 0), -pending.touched.get(place, 0))
+        )
         chosen = [*first(_BEST_CANDIDATES, best), *first(_EARLIEST_CANDIDATES, possible)]
         return [self._graph.ordered[place] for place in dict.fromkeys(chosen)]
-
-    def _by_merging(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
-        proofs = self._contained(trials)
-        return proofs | self._squashed([each for each in trials if each[0].claim not in proofs])
 
     def _may_prove(self, pending: _OpenClaim, position: int) -> bool:
         graph, claim = self._graph, pending.claim
@@ -216,11 +218,11 @@ class ProofSearch:
             return False
         # On a side branch, it counts only if the merge of that branch kept those changes.
         merge = graph.merged_in(commit)
-        if merge and pending.files[graph.position[merge]] < len(claim.changes):
+        if merge and pending.touched[graph.position[merge]] < len(claim.changes):
             return False
         # Beside the base, a file can match by never having had what the branch undoes.
         descends = all(graph.is_ancestor(base, commit) for base in claim.bases)
-        return descends or pending.files[position] == len(claim.changes)
+        return descends or pending.touched[position] == len(claim.changes)
 
     def _unmergeable(self, pending: list[_OpenClaim]) -> dict[Claim, Miss]:
         """Git reads a file whole to merge it, and cannot when a partial clone lacks it."""
@@ -228,9 +230,9 @@ class ProofSearch:
             (each.claim, path): (change.old_blob, change.new_blob)
             for each in pending
             for path, change in each.claim.changes.items()
-            if each.candidates and change.edits_lines and not self._edits.get(change)
+            if change.edits_lines and not self._edits.get(change)
         }
-        sizes = self._repo.sizes({blob for pair in blobs.values() for blob in pair}, "blob")
+        sizes = self._edits.sizes(self._repo, {blob for pair in blobs.values() for blob in pair})
         return {
             claim: self.miss(claim.changes, f"{to_text(path)} {TOO_LARGE}")
             for (claim, path), pair in blobs.items()
@@ -239,11 +241,11 @@ class ProofSearch:
 
     def _contained(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
         """Merging the change into the commit changes nothing."""
-        merged = merge_all(self._repo, (each.claim.onto(commit.tree) for each, commit in trials))
+        holding = self._containment.holding((each.claim, commit) for each, commit in trials)
         return {
             each.claim: Proof(commit, Method.CONTAINED)
             for each, commit in reversed(trials)
-            if merged[each.claim.onto(commit.tree)].gives(commit.tree)
+            if (each.claim, commit) in holding
         }
 
     def _squashed(self, trials: list[tuple[_OpenClaim, Commit]]) -> dict[Claim, Proof]:
@@ -251,7 +253,11 @@ class ProofSearch:
         onto_parents = [
             (each.claim, commit, parent)
             for each, commit in trials
-            if each.files[self._graph.position[commit.id]] == len(each.claim.changes)
+            if each.touched[self._graph.position[commit.id]] == len(each.claim.changes)
+            and (
+                self._trunk.files_changed_by(commit) <= len(each.claim.changes)
+                or may_rename(each.claim.changes)
+            )
             and (parent := self._graph.parent_tree(commit))
         ]
         merged = merge_all(self._repo, (claim.onto(parent) for claim, _, parent in onto_parents))

@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import chain
 from operator import attrgetter
 
 from msgspec import Struct
 
 from landwatch.git.landing.changes import ABSENT, Change, TreeDiffs, TreePair, file_name, renames
-from landwatch.git.landing.graph import TrunkGraph
+from landwatch.git.landing.graph import Commit, TrunkGraph
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import GitError
 
@@ -44,7 +45,10 @@ class TrunkChanges:
         self._added_by_name: dict[str, set[str]] = defaultdict(set)
         self._moves: dict[str, set[str]] = defaultdict(set)
         self._moved_to: dict[tuple[TreePair, str], str] = {}
+        self._lines: dict[str, list[int] | None] = {}
+        self._histories: dict[str, tuple[dict[int, Change], list[int]]] = {}
         diffs.load(repo.git, self._pairs)
+        self._paths = set(chain.from_iterable(map(diffs.paths, self._pairs)))
         self._follow(set(paths))
 
     def touches(self, path: str, change: Change, bases: tuple[str, ...]) -> list[Touch]:
@@ -65,6 +69,30 @@ class TrunkChanges:
 
     def moved_to(self, touch: Touch) -> str | None:
         return self._moved_to.get((self._pairs[touch.position], touch.path))
+
+    def was_moved(self, path: str) -> bool:
+        return path in self._moves
+
+    def files_changed_by(self, commit: Commit) -> int:
+        return len(self._diffs.paths(self._pairs[self._graph.position[commit.id]]))
+
+    def version(self, path: str, commit: Commit) -> tuple[str, str] | None:
+        """The file's mode and blob in that commit, if trunk's changes to it show them."""
+        if commit.id not in self._lines:
+            self._lines[commit.id] = self._graph.down_to_mainline(commit.id)
+        if not (line := self._lines[commit.id]):
+            return None
+        if path not in self._histories:
+            graph = self._graph
+            changes = {touch.position: touch.change for touch in self._by_path.get(path, ())}
+            mainline = [place for place in changes if graph.on_mainline(graph.ordered[place].id)]
+            self._histories[path] = changes, mainline
+        changes, mainline = self._histories[path]
+        before = bisect_right(mainline, line[-1])
+        for place in (*line, *mainline[max(before - 1, 0) : before]):
+            if change := changes.get(place):
+                return change.new_mode, change.new_blob
+        return (changes[mainline[0]].old_mode, changes[mainline[0]].old_blob) if mainline else None
 
     def names_of(self, path: str) -> set[str]:
         names = {path}
@@ -94,8 +122,9 @@ class TrunkChanges:
 
     def _index(self, names: set[str]) -> None:
         self._names |= names
-        for position, pair in enumerate(self._pairs if names else ()):
-            for path, change in self._diffs.named(pair, names).items():
+        paths = {path for path in self._paths if file_name(path) in names} if names else set()
+        for position, pair in enumerate(self._pairs if paths else ()):
+            for path, change in self._diffs.only(pair, paths).items():
                 self._by_path[path].append(Touch(position, path, change))
                 if change.old_mode == ABSENT:
                     self._added_by_name[file_name(path)].add(path)

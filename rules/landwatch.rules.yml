@@ -260,7 +260,8 @@ groups:
           command: *scan
           runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchFetchFailing
       - alert: LandwatchStateFailing
-        expr: landwatch:fault_seconds{alertname="LandwatchStateFailing"} >= 0
+        # A virtual machine that wakes sees its clock jump, which is a fault for four minutes.
+        expr: landwatch:fault_seconds{alertname="LandwatchStateFailing"} >= 5 * 60
         labels: *warning
         annotations:
           summary: The state folder is failing, so deleted work may go unnoticed

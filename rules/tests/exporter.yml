@@ -257,3 +257,13 @@ tests:
           - {labels: '{alertname="LandwatchLedgerLinesSkipped", severity="info"}', value: 1}
           - {labels: '{alertname="LandwatchFetchFailing", severity="warning"}', value: 1}
       - {expr: *alerts, eval_time: 33m, exp_samples: []}
+
+  - name: a jump of the clock, which is a fault for four minutes, raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x12}
+      - {series: 'landwatch_state_healthy{job="landwatch", instance="a"}', values: 1x2 0x4 1x4}
+    promql_expr_test:
+      - expr: last_over_time(ALERTS{alertname="LandwatchStateFailing"}[1h])
+        eval_time: 12m
+        exp_samples: []

@@ -121,7 +121,8 @@ def test_a_burst_stays_within_the_rate_and_the_rest_is_handed_back(monkeypatch, 
 
 
 @pytest.mark.parametrize(
-    ("name", "code"), [("feishu", 11232), ("dingtalk", 130101), ("wecom", 45009)]
+    ("name", "code"),
+    [("feishu", 11232), ("dingtalk", 130101), ("dingtalk", 660026), ("wecom", 45009)],
 )
 def test_a_bot_that_says_slow_down_is_left_alone(monkeypatch, name, code):
     with STAND_INS[name]() as bot, relay_with(monkeypatch, variables(name, bot)) as relay:
@@ -129,6 +130,14 @@ def test_a_bot_that_says_slow_down_is_left_alone(monkeypatch, name, code):
 
         assert [relay.send(name)[0] for _ in range(3)] == [502, 503, 503]
     assert len(bot.calls) == 1
+
+
+@pytest.mark.parametrize(("words", "status"), [("too many request", 502), ("Bad Request", 424)])
+def test_feishus_9499_is_throttling_only_when_it_says_so(monkeypatch, words, status):
+    with STAND_INS["feishu"]() as bot, relay_with(monkeypatch, variables("feishu", bot)) as relay:
+        bot.answer = bot.reply(9499, words)
+
+        assert relay.send("feishu")[0] == status
 
 
 def test_a_hung_destination_holds_up_no_other(monkeypatch):

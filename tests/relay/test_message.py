@@ -30,6 +30,34 @@ def test_a_message_says_what_is_wrong_newest_first_and_what_to_do():
     ]
 
 
+def test_a_line_that_is_cut_keeps_the_link_to_its_pull_request():
+    link = "https://forge.example/acme/app/pull/7"
+
+    item = text(alert(description=f"{'冲突' * 300}; {link}")).splitlines()[1]
+
+    assert item.startswith("- 冲突")
+    assert item.endswith(f"... {link}")
+    assert len(item.encode()) <= 800
+
+
+def test_a_resolved_message_links_to_the_history():
+    gone = alert("a&b", status="resolved", runbook_url="http://host/runbooks/Any")
+
+    assert text(gone).endswith("History: http://host/work?since=7d&repo=app&q=a%26b")
+    assert text(gone, gone).endswith("History: http://host/work?since=7d")
+
+
+def test_the_digest_keeps_its_lines_and_its_link_and_mentions_nobody():
+    digest = alert(summary="1 landed", description="Landed:\n- <!channel>\n" + "- more\n" * 900)
+    digest["labels"] = {"alertname": "LandwatchDigest", "day": "2026-01-05"}
+
+    said = text(digest | {"generatorURL": "http://host/work"})
+
+    assert said.startswith("landwatch digest, 2026-01-05: 1 landed\nLanded:\n- \uff1c!channel>\n")
+    assert said.endswith("...\nhttp://host/work")
+    assert len(said.encode()) <= 2048
+
+
 def test_of_alerts_that_fired_together_the_youngest_finding_comes_first():
     ages = [alert(f"aged-{age}", age_seconds=f"{age:010}") for age in range(3700, 3600, -1)]
 

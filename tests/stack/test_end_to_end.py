@@ -117,6 +117,7 @@ def test_a_pile_up_and_a_left_warning_each_page_once_across_restarts(tmp_path, r
         eventually(lambda: not stack.pagerduty.open_incidents("LandwatchWork"))
 
 
+@pytest.mark.slow
 def test_the_rules_of_the_first_release_fire_escalate_hold_and_resolve(tmp_path, repo):
     for name in ("one", "two", "three"):
         repo.branch(name)

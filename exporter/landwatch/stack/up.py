@@ -88,7 +88,8 @@ class LocalStack:
         serve = ["serve", f"--web.listen-address={self._exporter}", *self._serve_arguments]
         # SIGHUP is passed on only once the exporter can handle it. Earlier, it would end both.
         signal.signal(signal.SIGHUP, lambda _number, _frame: None)
-        self._servers.start("exporter", _LANDWATCH + serve, os.environ)
+        digest_link = {"LANDWATCH_EXPORTER_URL": layout.external_url} if layout.external_url else {}
+        self._servers.start("exporter", _LANDWATCH + serve, os.environ | digest_link)
         self._wait_until_ready("exporter", self._exporter, "/-/healthy")
         signal.signal(signal.SIGHUP, lambda number, _: self._servers.send("exporter", number))
         if not (prometheus and alertmanager):

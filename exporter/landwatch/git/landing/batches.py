@@ -51,7 +51,7 @@ class Batches:
         self._paused_until = {tip: at for tip, at in self._paused_until.items() if at > now}
         commits = read_commits(repo.git, [*tips, *trunk])
         for tip in {*trunk} - commits.keys():
-            raise GitError(f"trunk points at the missing commit {tip[:12]}; run `git fsck`")
+            raise GitError(f"trunk points at the missing commit {tip}; run `git fsck`")
         yield from ((tip, Verdict(MISSING)) for tip in tips if tip not in commits)
 
         # The newest go first: they matter most, and need the least of trunk.

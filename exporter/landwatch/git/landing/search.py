@@ -1,5 +1,6 @@
 """Finds the trunk commit that proves a claim, trying what is cheap first."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -29,9 +30,11 @@ class _File:
     def __init__(self, change: Change, touches: list[Touch]) -> None:
         self.change = change
         self.touches = touches
+        self.positions = {touch.position for touch in touches}
         self.alike = [touch for touch in touches if touch.change.new_blob == change.new_blob]
         """The touches that left it with the same content as the change does."""
-        self.made: bool | None = True if self.alike or not change.edits_lines else None
+        self.needs_lines = change.edits_lines and not self.alike
+        self.made: bool | None = None
         """Whether trunk made each of its line edits; None until they have been compared."""
         self.earliest = touches[0].position if touches else 0
         """No commit before this position can hold it."""
@@ -60,9 +63,7 @@ class _OpenClaim:
     def __init__(self, claim: Claim, files: dict[str, _File]) -> None:
         self.claim = claim
         self.files = files
-        edited = [
-            path for path, file in files.items() if file.change.edits_lines and not file.alike
-        ]
+        edited = [path for path, file in files.items() if file.needs_lines]
         self.uncompared = sorted(edited, key=lambda path: (len(files[path].touches), path))
         """Paths whose lines have yet to be compared with trunk's, the cheapest first."""
         self.compared: list[str] = []
@@ -70,8 +71,7 @@ class _OpenClaim:
     @cached_property
     def touched(self) -> Counter[int]:
         """For each trunk position, how many of the claim's files that commit touched."""
-        positions = ({touch.position for touch in file.touches} for file in self.files.values())
-        return Counter(chain.from_iterable(positions))
+        return Counter(chain.from_iterable(file.positions for file in self.files.values()))
 
 
 class ProofSearch:
@@ -148,7 +148,7 @@ class ProofSearch:
         files = {}
         for path, change in changes.items():
             files[path] = file = self._file(claim, path)
-            may_differ = renames or change.old_blob == change.new_blob or change.edits_lines
+            may_differ = renames or file.needs_lines or change.old_blob == change.new_blob
             if not file.touches or not (may_differ or self._alike(claim, path, file)):
                 return self.miss([path])
 
@@ -194,18 +194,18 @@ class ProofSearch:
         files = [f for path, f in pending.files.items() if f.alike or path in pending.compared]
         earliest = max(f.touches[0].position for f in pending.files.values())
         earliest = max([earliest, *(file.earliest for file in files)])
-        score: Counter[int] = Counter()
+        after = [self._graph.position[commit] for commit in pending.claim.after]
+        places = sorted({*pending.touched, *after})
+        possible = places[bisect_left(places, max([earliest, *after])) :]
+        score = Counter(dict.fromkeys(possible, 0))
         for file in files:
             score.update(file.scores)
-        places = {*pending.touched, *(self._graph.position[c] for c in pending.claim.after)}
-        possible = sorted(place for place in places if place >= earliest)
 
         def first(count: int, order: Iterable[int]) -> Iterable[int]:
             return islice((place for place in order if self._may_prove(pending, place)), count)
 
-        best = sorted(
-            possible, key=lambda place: (-score.get(place, 0), -pending.touched.get(place, 0))
-        )
+        best = sorted(possible, key=pending.touched.__getitem__, reverse=True)
+        best.sort(key=score.__getitem__, reverse=True)
         chosen = [*first(_BEST_CANDIDATES, best), *first(_EARLIEST_CANDIDATES, possible)]
         return [self._graph.ordered[place] for place in dict.fromkeys(chosen)]
 

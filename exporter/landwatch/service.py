@@ -154,7 +154,7 @@ class Monitor:
             )
             if target != scheduled.watch.target:
                 scheduled.watch.target, scheduled.due_at = target, 0
-            scheduled.watch.interval = config.interval
+            scheduled.watch.interval = scheduled.watch.forges.interval = config.interval
             self._events.configure(scheduled.watch, config.interval)
             scheduled.due_at = min(scheduled.due_at, time.monotonic() + config.interval)
             scheduled_scans[target.path] = scheduled

@@ -12,6 +12,7 @@ from landwatch.checks.context import Context
 from landwatch.checks.declared import check_declared
 from landwatch.checks.discarded_work import check_discarded_work
 from landwatch.checks.lost_work import check_lost_work
+from landwatch.checks.pull_requests import WithDeclined, with_pull_requests
 from landwatch.checks.remember import remember_git
 from landwatch.checks.repository import check_repository
 from landwatch.checks.work import check_work
@@ -45,14 +46,16 @@ class Evaluation(Struct, frozen=True):
 
 
 def evaluate(context: Context, facts: Facts) -> Evaluation:
-    declared = check_declared(context, facts.declared, facts.decisions)
+    decisions = WithDeclined(facts.decisions, facts.forge)
+    declared = check_declared(context, facts.declared, decisions)
     enabled = set(context.settings.checks)
     everything = [*(each for check in GIT_CHECKS for each in check(context)), *declared.findings]
     everything = [with_conflicts(each, facts) for each in everything]
+    everything = with_pull_requests(context, facts.forge, everything)
     attributor = Attributor(context, facts)
     everything = [attributor.attributed(each) for each in everything if each.check in enabled]
     former_names = context.facts.former_names()
-    still_open, closed = apply_decisions(everything, facts.decisions, context.now, former_names)
+    still_open, closed = apply_decisions(everything, decisions, context.now, former_names)
     findings, covered = _once_per_piece_of_work(
         _one_per_subject(still_open), declared.excused, context.now
     )
@@ -64,6 +67,9 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
         ledger=declared.ledger,
         jobs=declared.jobs,
         attributions=attributor.attributions,
+        forge_polls=facts.forge.polls,
+        pull_requests=facts.forge.pull_requests,
+        forge_branches=facts.forge.followed,
     )
     return Evaluation(findings, covered, closed, declared.summary, memory)
 

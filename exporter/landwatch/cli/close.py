@@ -189,7 +189,7 @@ def _to_close(
     everything = [*report.findings, *report.covered, *(each.finding for each in report.closed)]
     # A task whose work is pushed has no finding of its own: that of its branch has taken over.
     known = {finding.subject for finding in everything}
-    pushed = {each.branch: each.subject for each in everything if each.check == "awaiting_merge"}
+    pushed = {each.branch: each.subject for each in everything if CHECKS[each.check].is_pushed}
     instead = {
         task.id: pushed[task.branch]
         for task in report.declared.tasks

@@ -68,6 +68,8 @@ def command(flags: Flags, subject: str) -> None:
             _print_landing(name, tips[name], view)
         elif task and task.commit:
             _print_landing(f"Its commit {task.commit[:12]}", task.commit, view)
+        if report.forge and report.forge.error:
+            say(f"Warning: {report.forge.error}", colour="yellow")
         for finding in findings:
             if names & {finding.subject, finding.branch, finding.worktree}:
                 _print_finding(finding, report, view)
@@ -121,7 +123,8 @@ def _print_proof(commit: str, landing: Landing, view: GitView) -> None:
     if landing.method:
         say(f"  How: {_HOW[landing.method]}")
     if landing.witness:
-        say(f"  Built on in: {landing.witness}")
+        what = "Merged at the head" if landing.method == Method.PULL_REQUEST else "Built on in"
+        say(f"  {what}: {landing.witness}")
     say(f"  To see it: {shell_command('git', '-C', view.facts.path, 'show', proof)}")
 
 
@@ -143,6 +146,10 @@ def _print_finding(finding: Finding, report: RepoReport, view: GitView) -> None:
     say()
     say(f"{finding.check} {finding.subject}: {state}, {ages}", bold=True)
     say(f"  {finding.detail}")
+    if finding.pull_request:
+        say(f"  Pull request: {finding.pull_request.url}")
+    if finding.waiting_on:
+        say(f"  Waiting on: {finding.waiting_on} ({finding.reason})")
     if finding.agent:
         say(f"  Agent: {finding.agent} ({finding.agent_evidence or 'no agent left its mark'})")
     if finding.author:

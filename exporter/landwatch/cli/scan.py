@@ -91,12 +91,14 @@ def _write_textfile(path: str, report: Report) -> None:
     from prometheus_client import CollectorRegistry, write_to_textfile
 
     from landwatch.metrics.findings import ReportCollector
+    from landwatch.metrics.forges import ForgeCollector
     from landwatch.metrics.history import HistoryCollector
     from landwatch.metrics.tasks import TaskCollector
 
     registry = CollectorRegistry()
     registry.register(ReportCollector(lambda: report))
     registry.register(HistoryCollector(lambda: report))
+    registry.register(ForgeCollector(lambda: report))
     registry.register(TaskCollector(lambda: report))
     try:
         write_to_textfile(path, registry)

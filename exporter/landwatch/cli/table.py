@@ -22,6 +22,10 @@ def print_findings(report: Report, now: float, *, only_late: bool) -> None:
         say()
         say("What to do next", bold=True)
         _print_advice(by_urgency(late, now))
+    waiting = (repo for repo in shown if any(f.check == "awaiting_merge" for f in repo.findings))
+    if not only_late and (host := next(filter(None, (r.suggested_forge for r in waiting)), None)):
+        say()
+        say(f"Add --forge to read the pull requests on {host}, and see why each branch waits.")
 
 
 def print_problems(report: Report) -> None:
@@ -36,6 +40,8 @@ def print_problems(report: Report) -> None:
         warnings = [*repo.caps.values()]
         if repo.ok and repo.fetch and repo.fetch.error:
             warnings.append(repo.fetch.error)
+        if repo.ok and repo.forge and repo.forge.error:
+            warnings.append(repo.forge.error)
         if repo.skipped_ledger_lines:
             warnings.append(
                 f"skipped {counted(repo.skipped_ledger_lines, 'unreadable ledger line')}"
@@ -85,8 +91,9 @@ def _heading(repo: RepoReport, now: float, *, is_sure: bool) -> str:
     parts += (f"{count:,} {what}" for what, count in counts.items() if count)
     if lines := len(repo.release_branches):
         parts.append(f"{counted(lines, 'release line')} set aside")
-    off = [check for check in CHECKS if check not in repo.checks and check != "unclaimed_work"]
-    if off:
+    if repo.forge and repo.forge.error:
+        parts.append("its forge could not be read")
+    if off := repo.switched_off:
         parts.append(f"switched off: {' '.join(off)}")
     return f"{repo.name} (trunk {repo.trunk}): {', '.join(parts)}"
 

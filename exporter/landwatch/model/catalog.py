@@ -28,6 +28,8 @@ class Check(Struct, frozen=True):
     """Whether its work has disappeared. A late task never stands in for such a finding."""
     is_pushed: bool = False
     """Whether it is about a pushed branch, which every clone of the remote may report."""
+    needs_forge: bool = False
+    """Whether it runs only on a repository whose forge is read."""
     age_gauge: tuple[str, str] | None = None
     """A gauge of its own that also has its age, and the label that holds the subject there."""
 
@@ -57,6 +59,53 @@ _DECLARED = (
         age_gauge=_BRANCH_AGE,
         escalates=False,
         is_pushed=True,
+    ),
+    Check(
+        "no_pull_request",
+        HOUR,
+        "warning",
+        "A pushed branch has no pull request",
+        "Open a pull request, or close it with a reason.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
+        escalates=False,
+        is_pushed=True,
+        needs_forge=True,
+    ),
+    Check(
+        "blocked_pull_request",
+        HOUR,
+        "warning",
+        "A pull request cannot be merged as it is",
+        "Mend what blocks it, or close the pull request.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
+        escalates=False,
+        is_pushed=True,
+        needs_forge=True,
+    ),
+    Check(
+        "ready_to_merge",
+        4 * HOUR,
+        "warning",
+        "A pull request is approved and nobody merges it",
+        "Merge it.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
+        escalates=False,
+        is_pushed=True,
+        needs_forge=True,
+    ),
+    Check(
+        "stranded_work",
+        HOUR,
+        "warning",
+        "A pull request was merged and its work is not in trunk",
+        "Open a new pull request that takes the work to trunk.",
+        about="commits",
+        age_gauge=_BRANCH_AGE,
+        is_pushed=True,
+        needs_forge=True,
     ),
     Check(
         "detached_commits",

@@ -170,6 +170,15 @@ class RepoReport(Struct, frozen=True, kw_only=True):
     escalate_after: float | None = None
 
     @property
+    def switched_off(self) -> list[str]:
+        """The checks that would run here but for `limits`. Some run only when asked for."""
+        unasked = {
+            "unclaimed_work",
+            *(n for n in CHECKS if CHECKS[n].needs_forge and not self.forge),
+        }
+        return [name for name in CHECKS if name not in self.checks and name not in unasked]
+
+    @property
     def removable(self) -> list[WorktreeUsage]:
         return [worktree for worktree in self.worktrees if worktree.command]
 

@@ -65,6 +65,12 @@ def _repo(repo: RepoReport, now: float) -> dict[str, Any]:
         ],
         "fetch": repo.fetch
         and {"succeeded_at": _optional_time(repo.fetch.succeeded_at), "error": repo.fetch.error},
+        "forge": repo.forge
+        and {
+            "url": repo.forge.url,
+            "read_at": _optional_time(repo.forge.read_at),
+            "error": repo.forge.error,
+        },
         "caps": repo.caps,
         "skipped_ledger_lines": repo.skipped_ledger_lines,
     }

@@ -88,6 +88,8 @@ def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[P
         yield blinding(": every check is switched off", "See `limits`.")
     if repo.fetch and (error := repo.fetch.error):
         yield blinding(": the remote could not be fetched", error, "LandwatchFetchFailing")
+    if repo.forge and (error := repo.forge.error):
+        yield blinding(": its forge could not be read", error, "LandwatchForgeFailing")
     for sentence in repo.caps.values():
         title = f"{repo.name}: the scan reached a cap"
         yield Problem(title, sentence, alert="LandwatchCapReached", repo=repo.name)

@@ -8,12 +8,15 @@ from msgspec.structs import replace
 
 from landwatch.checks.context import Context
 from landwatch.checks.evaluate import evaluate
+from landwatch.forges.poller import Connect
+from landwatch.forges.source import ForgeReader
 from landwatch.git.landing.prover import Verdicts
 from landwatch.git.landing.search import TOO_LARGE
 from landwatch.git.observer import Folders, GitView
 from landwatch.git.target import Target
 from landwatch.ledger.reader import Ledger
 from landwatch.model.caps import MAX_CHANGED_FILES, MAX_FINDINGS
+from landwatch.model.catalog import CHECKS
 from landwatch.model.errors import LandwatchError
 from landwatch.model.facts import GitFacts
 from landwatch.model.memory import Memory
@@ -22,6 +25,7 @@ from landwatch.model.sources import Facts
 from landwatch.scanner.disk import list_usage
 from landwatch.scanner.sources import (
     DeclaredSource,
+    ForgeSource,
     GitSource,
     LedgerSource,
     Scan,
@@ -40,8 +44,10 @@ class RepoScanner:
         verdicts: Verdicts | None = None,
         clock: Callable[[], float] = lambda: time.time(),
         retired: RetiredTasks = lambda _: {},
+        connect: Connect | None = None,
     ) -> None:
-        self._git = GitSource(verdicts)
+        self.forges = ForgeReader(connect)
+        self._git = GitSource(verdicts, self.forges)
         self.observer = self._git.observer
         self._clock = clock
         self._retired = retired
@@ -91,13 +97,19 @@ class RepoScanner:
             release_branches=facts.git.release_lines,
             ok=True,
             scanned_at=facts.read_at,
-            checks=target.settings.checks,
+            checks=tuple(
+                name
+                for name in target.settings.checks
+                if facts.forge.status or not CHECKS[name].needs_forge
+            ),
             findings=tuple(evaluation.findings),
             covered=tuple(evaluation.covered),
             closed=tuple(evaluation.closed),
             worktrees=list_usage(facts.git, now),
             declared=evaluation.declared,
             fetch=facts.fetch,
+            forge=facts.forge.status,
+            suggested_forge=facts.forge.suggestion,
             caps=_caps(facts.git, evaluation.findings),
             skipped_ledger_lines=facts.skipped_ledger_lines,
         )
@@ -109,6 +121,7 @@ class RepoScanner:
         return [
             LedgerSource(ledger),
             self._git,
+            ForgeSource(self.forges),
             UnlandedCommitsSource(),
             DeclaredSource(ledger, self._retired),
         ]

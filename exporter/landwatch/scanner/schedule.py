@@ -43,6 +43,8 @@ class Schedule:
         """Do what is due, and return how long until something else is."""
         now = time.monotonic()
         for scheduled in sorted(scheduled_scans, key=lambda scheduled: scheduled.due_at):
+            if not scheduled.deadline and scheduled.watch.forges.take_news():
+                scheduled.due_at = now
             if deadline := scheduled.deadline:
                 if now >= scheduled.given_up_at:
                     self._give_up(scheduled, deadline, interval)

@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from landwatch.forges.source import ForgeReader
 from landwatch.git.authorship import AuthorshipReader
 from landwatch.git.conflicts import ConflictFinder
 from landwatch.git.landing.prover import Verdicts
@@ -65,15 +66,27 @@ class LedgerSource:
 class GitSource:
     """Branches, worktrees and stashes, and whether their work has landed."""
 
-    def __init__(self, verdicts: Verdicts | None) -> None:
+    def __init__(self, verdicts: Verdicts | None, forges: ForgeReader) -> None:
         self.observer = Observer(verdicts)
+        self.observer.proofs.claims = self._forges = forges
 
     def read(self, scan: Scan, facts: Facts) -> Facts:
         target = scan.target
+        settings = self._forges.prepare(target, scan.memory, scan.deadline)
         scan.opened = view = self.observer.observe(
-            target.location, target.settings, scan.memory, scan.folders, scan.deadline
+            target.location, settings, scan.memory, scan.folders, scan.deadline
         )
         return replace(facts, git=view.facts, fetch=view.snapshot.fetch)
+
+
+class ForgeSource:
+    """Pull requests. They are polled on their own schedule, and their last facts are kept."""
+
+    def __init__(self, forges: ForgeReader) -> None:
+        self._forges = forges
+
+    def read(self, scan: Scan, facts: Facts) -> Facts:
+        return replace(facts, forge=self._forges.facts(scan.view))
 
 
 class UnlandedCommitsSource:

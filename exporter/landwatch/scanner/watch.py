@@ -44,6 +44,7 @@ class Watch:
             self._workspace.load_verdicts(), retired=partial(store.retired_tasks, target.path)
         )
         self.observer = self._scanner.observer
+        self.forges = self._scanner.forges
         self._publishing = threading.RLock()
         self._recording = Recording(store, target.path)
         self._is_recorder = False

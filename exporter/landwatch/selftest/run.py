@@ -15,7 +15,7 @@ from landwatch.model.report import SelfTest
 from landwatch.model.text import to_text
 from landwatch.model.times import MINUTE
 from landwatch.scanner.scan import RepoScanner
-from landwatch.selftest import declared_faults, git_faults, supervisor_faults
+from landwatch.selftest import declared_faults, forge_faults, git_faults, supervisor_faults
 from landwatch.selftest.scratch import AGE, Scratch
 from landwatch.store.database import make_state_dir
 from landwatch.system.deadline import Deadline
@@ -23,28 +23,33 @@ from landwatch.system.files import locked, require_room, temporary_folder
 
 _TIMEOUT = 5 * MINUTE
 # The faults in git come last, since they leave the main checkout dirty.
-_PLANTERS = (declared_faults.plant, supervisor_faults.plant, git_faults.plant)
+_PLANTERS = {
+    "plain": (declared_faults.plant, supervisor_faults.plant, git_faults.plant),
+    "on-a-forge": (forge_faults.plant,),
+}
 
 
 def run_self_test(state_dir: Path, lifetime: Deadline | None = None) -> SelfTest:
     """Never raises: a self-test that cannot run has failed."""
     deadline = Deadline(_TIMEOUT, lifetime)
+    passed = dict.fromkeys(CHECKS, False)
     try:
         with _empty_folder(state_dir) as folder:
-            scratch = Scratch(folder.resolve(), deadline)
-            planted = {
-                check: subject for plant in _PLANTERS for check, subject in plant(scratch).items()
-            }
-            late = _late_in_any_scan(scratch, deadline)
+            for name, planters in _PLANTERS.items():
+                scratch = Scratch(folder.resolve() / name, deadline)
+                planted = {
+                    c: subject for plant in planters for c, subject in plant(scratch).items()
+                }
+                late = _late_in_any_scan(scratch, deadline)
+                passed |= {
+                    check: (check, subject) in late
+                    and (check, scratch.healthy.get(check)) not in late
+                    for check, subject in planted.items()
+                }
     except Exception as error:
         return SelfTest(
             time.time(), dict.fromkeys(CHECKS, False), to_text(str(error) or repr(error))
         )
-    passed = {
-        check: (check, planted.get(check)) in late
-        and (check, scratch.healthy.get(check)) not in late
-        for check in CHECKS
-    }
     return SelfTest(time.time(), passed)
 
 
@@ -59,7 +64,7 @@ def _late_in_any_scan(scratch: Scratch, deadline: Deadline) -> set[tuple[str, st
     )
     folders = Folders(scratch.folder / "cache", scratch.folder / "fetched.git")
     now, memory = time.time(), Memory()
-    scanner = RepoScanner(clock=lambda: now)
+    scanner = RepoScanner(clock=lambda: now, connect=scratch.connect)
     late = set()
     for changes, delay in (((), 0.0), (scratch.between_scans, 0.0), ((), AGE)):
         for change in changes:

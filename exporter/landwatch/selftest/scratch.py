@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from landwatch.config.settings import RepoSettings
+from landwatch.forges.poller import Connect
 from landwatch.git.scratch import ScratchRepo
 from landwatch.model.times import DAY
 from landwatch.system.deadline import Deadline
@@ -26,6 +27,7 @@ class Scratch:
         self.repo = ScratchRepo.create(folder / "repo", AGE, deadline)
         self.ledger_dir = self.repo.path / ".git" / "landwatch" / "ledger"
         self.settings = RepoSettings(trunk="main")
+        self.connect: Connect | None = None
         self.homes: list[Path] = []
         self.between_scans: list[Callable[[], object]] = []
         self.healthy: dict[str, str] = {}

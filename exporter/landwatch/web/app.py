@@ -12,6 +12,7 @@ from werkzeug.utils import redirect
 
 from landwatch.metrics.file_events import FileEventCollector
 from landwatch.metrics.findings import ReportCollector
+from landwatch.metrics.forges import ForgeCollector
 from landwatch.metrics.history import HistoryCollector
 from landwatch.metrics.tasks import TaskCollector
 from landwatch.model.report import Report
@@ -54,6 +55,7 @@ class ExporterApp(Application):
         self._registry.register(ReportCollector(source.report, clock, expects_self_test=True))
         self._registry.register(FileEventCollector(source.report))
         self._registry.register(HistoryCollector(source.report))
+        self._registry.register(ForgeCollector(source.report))
         self._registry.register(TaskCollector(source.report))
         ProcessCollector(registry=self._registry)
         # These tell nothing about a repository.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from landwatch.config.folders import default_state_dir
 from landwatch.config.load import Flags, load_config
 from landwatch.config.settings import Config
-from landwatch.diagnose.doctor import delivery, host, servers
+from landwatch.diagnose.doctor import delivery, forges, host, servers
 from landwatch.diagnose.doctor.results import Result, failed, note, ok
 from landwatch.diagnose.live.locate import find_stack
 from landwatch.diagnose.live.services import NO_STACK, NO_STACK_FIX, LiveStack, ServiceError
@@ -61,6 +61,7 @@ def _check_repos(config: Config, stack: LiveStack) -> Iterator[Result]:
         return
     for repo in repos:
         yield from host.check_repo(repo)
+    yield from forges.check_forges(config, repos)
 
 
 def _watched(config: Config, stack: LiveStack) -> list[RepoReport]:

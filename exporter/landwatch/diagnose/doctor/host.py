@@ -15,7 +15,6 @@ from landwatch.git.runner import git_version
 from landwatch.harnesses import error_log
 from landwatch.harnesses.firstmate import home_problems
 from landwatch.harnesses.installation import installed_problems
-from landwatch.model.catalog import CHECKS
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport
 from landwatch.model.text import counted, shell_command, to_text
@@ -74,11 +73,9 @@ def check_repo(repo: RepoReport) -> Iterator[Result]:
         yield warning("ledger", detail, fix)
     for left_out in repo.caps.values():
         yield warning("caps", f"{name}: {left_out}", "clear away or ignore what nobody needs")
-    # unclaimed_work is off until someone asks for it.
-    off = [check for check in CHECKS if check not in (*repo.checks, "unclaimed_work")]
     if not repo.checks:
         yield failed("checks", f"{name}: every check is switched off", "see `limits` in the config")
-    elif off:
+    elif off := repo.switched_off:
         yield note("checks", f"{name}: switched off: {', '.join(off)}")
 
 

@@ -1,7 +1,8 @@
 """Proves work in trunk, or in the release line that it was branched from."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +13,18 @@ from landwatch.git.private import PrivateRepo
 from landwatch.git.reflog import Reflogs
 from landwatch.git.snapshot import Snapshot
 from landwatch.model.facts import Fate, Landing
+
+Prove = Callable[[Collection[str]], dict[str, Landing]]
+
+
+class MergeClaims(Protocol):
+    """Knows of merges on a forge, where the work may have been rebased or added to first."""
+
+    def start(self, repo: PrivateRepo, snapshot: Snapshot, prove: Prove) -> None:
+        """Begin a scan. `prove` answers from git alone."""
+
+    def proved(self, commits: Collection[str]) -> dict[str, Landing]:
+        """Those of these commits that such a merge is proved to have landed."""
 
 
 class _Start(Struct, frozen=True):
@@ -74,6 +87,7 @@ class Proofs:
     """
 
     def __init__(self, in_trunk: Prover) -> None:
+        self.claims: MergeClaims | None = None
         self._in_trunk = in_trunk
         self._in_lines: dict[str, Prover] = {}
         self._started: set[str] = set()
@@ -88,12 +102,19 @@ class Proofs:
         self._repo, self._snapshot, self._reflogs = repo, snapshot, reflogs
         if not self._starts or self._starts.inputs != (snapshot.trunk_tips, snapshot.release_lines):
             self._starts = _Starts(repo, snapshot)
+        if self.claims:
+            self.claims.start(repo, snapshot, self._from_git_alone)
 
     def forget_pruned(self, commits: Collection[str]) -> None:
         for prover in (self._in_trunk, *self._in_lines.values()):
             prover.forget_pruned(self._repo, commits)
 
     def landings(self, commits: Collection[str]) -> dict[str, Landing]:
+        found = self._from_git_alone(commits)
+        pending = {commit for commit, landing in found.items() if landing.pending}
+        return found | self.claims.proved(pending) if self.claims and pending else found
+
+    def _from_git_alone(self, commits: Collection[str]) -> dict[str, Landing]:
         assert self._starts
         starts = self._starts.of(self._repo, commits)
         # A line goes first, because an old one is far from trunk and slow to compare with it.

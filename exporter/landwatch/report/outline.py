@@ -12,7 +12,7 @@ from landwatch.model.times import DAY, format_duration
 from landwatch.model.work import Piece
 from landwatch.report import wording
 from landwatch.report.statistics import was_late
-from landwatch.report.wording import in_words, short_subject, title_of
+from landwatch.report.wording import detail_of, in_words, short_subject, title_of
 from landwatch.report.work import MOVES, WorkReport, holder_of
 
 _REPOS_NAMED = 5
@@ -111,7 +111,7 @@ class _Rows(Struct, frozen=True):
                 in_words(finding.reason or finding.check),
                 Untrusted(f"taken by {holder}" if holder else ""),
             ),
-            (Untrusted(finding.detail if title != finding.detail else ""),),
+            (Untrusted(detail_of(finding)),),
             finding.pull_request,
             finding.command,
         )

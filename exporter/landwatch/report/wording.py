@@ -19,6 +19,15 @@ def title_of(finding: Finding) -> str:
     return finding.detail if is_stash and finding.detail else short_subject(finding.subject)
 
 
+def detail_of(finding: Finding) -> str:
+    """Its detail, without what its title or its command already shows."""
+    if title_of(finding) == finding.detail:
+        return ""
+    if finding.command and finding.detail.endswith(f": {finding.command}"):
+        return finding.detail.removesuffix(finding.command).rpartition("; ")[0]
+    return finding.detail
+
+
 def short_subject(subject: str) -> str:
     return f"commit {subject[:12]}" if _COMMIT.fullmatch(subject) else subject
 

@@ -20,7 +20,7 @@ from landwatch.model.silences import Silence
 from landwatch.model.text import format_size, shell_command
 from landwatch.model.times import format_duration
 from landwatch.report.health import scan_state
-from landwatch.report.wording import in_words, short_subject, title_of
+from landwatch.report.wording import detail_of, in_words, short_subject, title_of
 from landwatch.report.work import holder_of
 from landwatch.web.page.query import Query
 from landwatch.web.page.rows import Command, Link, Row, Tag, Tone
@@ -141,7 +141,7 @@ class StatusRows(Struct, frozen=True):
             repo=self.repo_name(repo),
             check=finding.check,
             known_as=(finding.subject,),
-            text="" if title == finding.detail else finding.detail,
+            text=detail_of(finding),
             tags=(*self._staleness(repo), *_facts(finding, self.now)),
             figure=format_duration(finding.age(self.now)),
             times=(("since", finding.since),)

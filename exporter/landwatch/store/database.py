@@ -105,9 +105,7 @@ def translated(state_dir: Path) -> Iterator[None]:
         raise StoreError(f"cannot use {place}: {error.strerror}") from error
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        is_missing_part = str(error).startswith(
-            ("no such table", "no such column", "no such index")
-        )
+        is_missing_part = str(error).startswith(("no such table", "no such column"))
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or is_missing_part:
             raise DamagedStoreError(f"the store in {place} is damaged: {error}") from error
         raise StoreError(f"cannot use {place}: {error}") from error

@@ -37,8 +37,7 @@ def _format_2(connection: Connection) -> None:
         """CREATE TABLE history (
             repo INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
             kind TEXT NOT NULL, key TEXT NOT NULL, time REAL NOT NULL, value BLOB NOT NULL,
-            PRIMARY KEY (repo, kind, key)) WITHOUT ROWID;
-        CREATE INDEX history_by_time ON history (repo, kind, time);
+            PRIMARY KEY (repo, kind, time, key), UNIQUE (repo, kind, key)) WITHOUT ROWID;
         CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID""",
     )
     for (repo,) in connection.execute("SELECT id FROM repos").fetchall():

@@ -1,6 +1,6 @@
 """The finished part of the history: ended work, past alarms, gaps and closures.
 
-A scan only adds to it, and a report reads one period of it by an index. So its size costs nothing.
+A scan only adds to it, and a report reads one period of it, stored in order of time.
 """
 
 from sqlite3 import Connection
@@ -43,7 +43,7 @@ def read_records(
 ) -> list[Any]:
     """Those that ended in the period, oldest first."""
     rows = connection.execute(
-        "SELECT key, CAST(value AS BLOB) FROM history INDEXED BY history_by_time "
+        "SELECT key, CAST(value AS BLOB) FROM history "
         "WHERE repo = ? AND kind = ? AND time BETWEEN ? AND ? ORDER BY time",
         (repo, kind, *period),
     )

@@ -53,7 +53,8 @@ class Agents:
     name: renaming adds an `r`.
     """
 
-    def __init__(self, repo, seed, prefix="task", trunk_lock=None):
+    def __init__(self, repo, seed, prefix="task", beside=None):
+        """`beside` is another set of agents that works in the same repository at the same time."""
         self.repo = repo
         self.random = random.Random(seed)
         self.tasks: list[Task] = []
@@ -66,8 +67,8 @@ class Agents:
         self.log: list[str] = []
         self._prefix = prefix
         self._numbers = itertools.count()
-        self._slots = iter(range(0, _SLOTS * 4, 4))
-        self._trunk_lock = trunk_lock or threading.Lock()
+        self._slots = beside._slots if beside else iter(range(0, _SLOTS * 4, 4))
+        self._trunk_lock = beside._trunk_lock if beside else threading.Lock()
         if not (repo.path / _SHARED).exists():
             repo.commit({_SHARED: "".join(f"entry {n}\n" for n in range(_SLOTS * 4))})
 
@@ -183,7 +184,7 @@ class Agents:
         with self._trunk_lock:
             self.repo.git("worktree", "remove", "--force", str(task.tree))
             self.repo.git("branch", "-qD", task.name)
-        if "drop_last" in task.since_scan or {"fold", "amend"} <= {*task.since_scan}:
+        if "drop_last" in task.since_scan:
             # With the reflogs gone, nothing shows that the commits were left out on purpose.
             self.may.add(task.loss)
         is_first_loss = task.loss not in self.must | self.may

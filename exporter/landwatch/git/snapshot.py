@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git.fetch import Fetcher, FetchRequest, RemoteView
@@ -21,7 +22,13 @@ from landwatch.git.refs import (
     tracking_prefixes,
 )
 from landwatch.git.runner import Git
-from landwatch.git.trunk import Trunk, choose_name, find_trunk, renamed_on_remote
+from landwatch.git.trunk import (
+    Trunk,
+    choose_name,
+    find_trunk,
+    new_default_branch,
+    tracks_a_default_branch,
+)
 from landwatch.git.worktrees.listing import has_checkout
 from landwatch.model.errors import LandwatchError
 from landwatch.model.facts import Remote
@@ -128,6 +135,9 @@ def of_clone(
             borrowed=None if shallow or partial else objects,
         )
         views[name] = fetcher.refresh(place, request, git.deadline)
+        lacks_trunk = name == trunk.remote and trunk.name_on_remote not in views[name].branches
+        if lacks_trunk and not views[name].status.error and tracks_a_default_branch(trunk, config):
+            views[name] = fetcher.refresh(place, replace(request, object_format=None), git.deadline)
         if not views[name].status.error:
             fetches[name] = (place, request)
 
@@ -142,15 +152,14 @@ def of_clone(
     }
     fetched = {f"{r}/{name}": c for r, view in views.items() for name, c in view.branches.items()}
     own = f"{trunk.remote}/{trunk.name_on_remote}"
-    if own not in tracking | fetched and (
-        new := renamed_on_remote(trunk, refs, config, tracking | fetched)
-    ):
-        own = new
+    pushed, view = tracking | fetched, views.get(trunk.remote or "")
+    if own not in pushed and tracks_a_default_branch(trunk, config):
+        heads = (view.head if view else None, refs.remote_heads.get(trunk.remote or ""))
+        own = new_default_branch(trunk, pushed, *heads) or own
     trunks = (
         each.get(name) for name in (own, f"upstream/{trunk.name}") for each in (fetched, tracking)
     )
-    branches, pushed = dict(refs.branches), tracking | fetched
-    view = views.get(trunk.remote or "")
+    branches = dict(refs.branches)
     on_remotes = [
         (name.removeprefix(f"{remote}/"), commit)
         for remote in landing_on

@@ -48,15 +48,16 @@ def find_trunk(
     return Trunk(name, remote or next(iter(having_it), None), name)
 
 
-def renamed_on_remote(
-    trunk: Trunk, refs: Refs, config: GitConfig, pushed: Collection[str]
-) -> str | None:
-    """What the remote calls its default branch, now that the one that trunk tracks is gone."""
-    was_tracked = to_text(config.get(f"branch.{to_os(trunk.name)}.remote", "")) == trunk.remote
-    if not was_tracked or trunk.name_on_remote not in _DEFAULT_NAMES:
-        return None
-    names = (refs.remote_heads.get(trunk.remote or ""), *_DEFAULT_NAMES)
-    return next((new for name in names if (new := f"{trunk.remote}/{name}") in pushed), None)
+def tracks_a_default_branch(trunk: Trunk, config: GitConfig) -> bool:
+    """If so and that is gone from the remote, it was renamed there."""
+    upstream = to_text(config.get(f"branch.{to_os(trunk.name)}.remote", ""))
+    return upstream == trunk.remote and trunk.name_on_remote in _DEFAULT_NAMES
+
+
+def new_default_branch(trunk: Trunk, pushed: Collection[str], *heads: str | None) -> str | None:
+    """By a name such as `origin/main`."""
+    names = (f"{trunk.remote}/{name}" for name in (*heads, *_DEFAULT_NAMES) if name)
+    return next((name for name in names if name in pushed), None)
 
 
 def choose_name(configured: str | None, branches: Collection[str], *heads: str | None) -> str:

@@ -18,6 +18,7 @@ RUN install -d -m 1777 /var/lib/landwatch \
 COPY --from=build /opt/landwatch /opt/landwatch
 COPY deploy/compose/as-owner deploy/compose/copy-git-settings /usr/local/bin/
 ENV PATH=/opt/landwatch/bin:$PATH \
+    LANDWATCH_CONTAINER=1 \
     LANDWATCH_STATE_DIR=/var/lib/landwatch/state
 USER 65534:65534
 EXPOSE 10418

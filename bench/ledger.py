@@ -121,7 +121,7 @@ def main() -> int:
         for name, line in {
             "scan": "scan",
             "task start": "task start new{0} --branch new/{0}",
-            "task done": "task done new{0} --commit main --branch other",
+            "task done": "task done new{0} --commit HEAD --branch other",
             "take": "take open{0} --by on-call",
             "close": "close open{0} --reason superseded",
             "the hook": "hook",

@@ -179,6 +179,31 @@ def test_an_unread_wake_is_a_stall_however_well_the_watcher_beats(fleet):
     assert fleet.findings() == []
 
 
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [(".watcher-down", "pending:handling:g1\n"), (".main-eligible-rows", "1\n")],
+)
+def test_a_wake_that_is_being_handled_is_no_stall_unless_that_never_ends(fleet, file, content):
+    def stalls():
+        found = (each for each in fleet.findings() if each.check == "stalled_supervisor")
+        return [each.detail for each in found if each.is_late(time.time())]
+
+    fleet.spawn("api", fleet.project)
+    fleet.beat(age=HOUR)
+    fleet.queue_wake(age=HOUR)
+    fleet.write(".watcher-down", "pending:downtime:g1\n")
+    assert "1 unread wake" in stalls()[0]
+
+    fleet.write(file, content, age=600)
+    assert stalls() == []
+    fleet.write(file, content, age=HOUR)
+    assert stalls() == ["it began to handle a wake, and has not acknowledged it"]
+
+    fleet.write(".wake-queue", "")
+    fleet.write(".watcher-down", "acked:handling:g1\n")
+    assert stalls() == []
+
+
 def test_an_unreadable_home_is_an_alarm_and_resolves_none(fleet):
     fleet.spawn("api", fleet.project)
     fleet.report("api", "blocked: no access")

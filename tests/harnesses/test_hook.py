@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from landwatch.config.folders import default_state_dir
 from landwatch.harnesses.error_log import MAX_LOG_BYTES, log_error, log_file, recent_errors
-from landwatch.harnesses.subagents import record
+from landwatch.harnesses.recording import record
 from landwatch.ledger.reader import Ledger
 from landwatch.model.errors import LandwatchError
 from support.commands import LANDWATCH

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 
@@ -5,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from landwatch.cli.hook import command
-from landwatch.harnesses.installation import installed_problems
+from landwatch.harnesses.installation import HARNESSES, installed_problems, missing_hooks
 from landwatch.ledger.reader import Ledger
 from landwatch.model.errors import LandwatchError
 from support.commands import landwatch
@@ -66,8 +67,8 @@ def test_install_keeps_every_setting_and_hook_that_was_there(settings):
     assert merged | {"hooks": None} == THEIRS | {"hooks": None}
     for event, groups in THEIRS["hooks"].items():
         assert merged["hooks"][event][: len(groups)] == groups
-    assert merged["hooks"].keys() - THEIRS["hooks"].keys() == {"SubagentStart", "PostToolUse"}
-    assert commands(settings, "Stop") == ["say done"]
+    assert merged["hooks"].keys() == {*THEIRS["hooks"], *HARNESSES["claude"].events}
+    assert "--guard" not in settings.read_text()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_install_replaces_a_hook_whose_program_is_gone_and_keeps_its_neighbour(s
     hook("install")
 
     assert installed_problems() == []
-    assert commands(settings, "SubagentStart")[0] == "true"
+    assert commands(settings, "SubagentStart")[1] == "true"
     assert len(commands(settings, "SubagentStart")) == 2
 
 
@@ -148,10 +149,45 @@ def test_codex_gets_hooks_when_its_folder_exists(tmp_path, monkeypatch):
 
     assert "/hooks" in hook("install")
     hooks = json.loads((tmp_path / "hooks.json").read_text())["hooks"]
-    assert list(hooks) == ["SubagentStart", "SubagentStop"]
+    assert list(hooks) == list(HARNESSES["codex"].events)
 
     hook("uninstall")
     assert json.loads((tmp_path / "hooks.json").read_text()) == {}
+
+
+def test_no_hook_of_codex_changes_its_position(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    file = tmp_path / "hooks.json"
+    ours, theirs = ({"hooks": [{"command": line}]} for line in ("/old/landwatch hook", "true"))
+    file.write_text(json.dumps({"hooks": {"SubagentStop": [theirs, ours, theirs]}}))
+
+    hook("install", "--guard")
+    first, updated, last = commands(file, "SubagentStop")
+    assert (first, "/old/" in updated, last) == ("true", False, "true")
+
+    hook("uninstall")
+    assert json.loads(file.read_text())["hooks"] == {
+        "SubagentStop": [theirs, {"hooks": []}, theirs]
+    }
+
+
+def test_missing_and_untrusted_hooks_are_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    file = tmp_path / "hooks.json"
+    group = {"hooks": [{"type": "command", "command": "sh -m landwatch hook", "timeout": 10}]}
+    file.write_text(json.dumps({"hooks": {"SubagentStop": [group], "Stop": [group]}}))
+    assert missing_hooks()[0].endswith("SubagentStart, SessionStart, UserPromptSubmit, SessionEnd")
+    assert "untrusted or disabled: SubagentStop, Stop;" in installed_problems()[0]
+
+    identity = '{"event_name":"stop","hooks":[{"async":false,"command":"sh -m landwatch hook",'
+    digest = hashlib.sha256(f'{identity}"timeout":10,"type":"command"}}]}}'.encode()).hexdigest()
+    trust = f'[hooks.state."{file}:stop:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
+    (tmp_path / "config.toml").write_text(trust)
+    assert "untrusted or disabled: SubagentStop;" in installed_problems()[0]
+
+    hook("install")
+    assert missing_hooks() == []
+    assert "SubagentStop, Stop, " in installed_problems()[0]
 
 
 def test_a_named_file_is_the_only_one_edited(user_home, tmp_path):

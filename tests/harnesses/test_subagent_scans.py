@@ -3,7 +3,7 @@
 import time
 
 from landwatch.config.load import Flags, load_config
-from landwatch.harnesses.subagents import record
+from landwatch.harnesses.recording import record
 from landwatch.scanner.once import scan_once
 from support.harnesses import agent_returned, claude_worktree, subagent_start, subagent_stop
 from support.repos import HOUR

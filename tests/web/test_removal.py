@@ -1,7 +1,9 @@
 """What is offered for removal is true at the moment it is shown, however old the last scan is."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 from werkzeug.test import Client
@@ -79,3 +81,13 @@ def test_what_cannot_be_checked_is_not_offered_and_a_scrape_checks_nothing(clien
 
     monkeypatch.delattr(source, "check_removals")
     assert "landwatch_reclaimable_size_bytes" in client.get("/metrics").text
+
+
+def test_the_command_unlocks_a_worktree_that_an_ended_session_left_locked(repo, tree):
+    repo.git("worktree", "lock", "--reason", f"claude session x (pid {os.getpid()} start 1)", tree)
+    printed = landwatch("scan", "--reclaimable", repo).stdout
+    (command,) = (line for line in printed.splitlines() if "worktree remove" in line)
+
+    subprocess.run(command[command.index("git -C") :], shell=True, check=True)
+
+    assert not tree.path.exists()

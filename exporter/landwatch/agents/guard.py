@@ -2,85 +2,108 @@
 
 import contextlib
 import hashlib
+import json
 import time
 from pathlib import Path
 
 from landwatch.agents.liveness import coverage
+from landwatch.agents.wakes import UNTRUSTED_TEXT
 from landwatch.config.load import Flags, load_config
 from landwatch.config.settings import Config
-from landwatch.harnesses.subagents import Payload, session_checkouts, text_field
+from landwatch.harnesses.payload import Fields, Payload
 from landwatch.model.catalog import checks_about
 from landwatch.model.errors import LandwatchError
+from landwatch.model.report import Finding
 from landwatch.model.text import counted, printable, shell_command, to_text
-from landwatch.model.times import MINUTE
+from landwatch.model.times import DAY
 from landwatch.scanner.discovery import find_target
 from landwatch.store.database import make_state_dir
+from landwatch.system.files import modified_at, read_file
 
 _SCAN_TIMEOUT = "20s"
-_HOLD_SECONDS = 10 * MINUTE
+_REMEMBERED_FOR = 30 * DAY
+_MOST_LISTED = 5
+_LONGEST_DETAIL = 300
 _NOT_WORK = checks_about("job", "supervisor")
 
 
-def reason_to_block(payload: Payload) -> str | None:
-    checkouts = session_checkouts(payload)
-    if not checkouts:
+def guard_output(fields: Fields) -> dict[str, str] | None:
+    """What to tell the harness, if anything."""
+    if not (reason := reason_to_block(fields)):
+        return None
+    if Payload(fields).is_attended() is False:
+        # The agent's reply to a block would replace the answer that a script is waiting for.
+        return {"systemMessage": reason}
+    return {"decision": "block", "reason": reason}
+
+
+def reason_to_block(fields: Fields) -> str | None:
+    payload = Payload(fields)
+    checkouts = payload.checkouts()
+    if not checkouts or fields.get("stop_hook_active"):
         return None
     config = load_config(Flags(repos=(to_text(checkouts[0].path),), timeout=_SCAN_TIMEOUT))
-    mark = _mark(config, payload)
-    if payload.get("stop_hook_active"):
-        with contextlib.suppress(OSError):
-            mark.unlink()
-        return None
-    if _is_fresh(mark):
-        return None
     (known,) = coverage(config, [find_target(config)], time.time())
-    if not known.lapse or not (pieces := _work_in_flight(config)):
+    if not known.lapse or not (findings := _work_in_flight(config)):
         return None
     try:
-        _set(mark, config)
+        if not _remember(config, f"{payload.session} {known.report.path}", findings):
+            return None
     except OSError:
-        if payload.get("stop_hook_active") is not False:
+        if fields.get("stop_hook_active") is not False:
             raise  # nothing would then prevent a loop
+    pieces = counted(len({finding.work for finding in findings}), "piece", "pieces")
     start = shell_command("landwatch", "up", known.report.path)
-    return printable(
-        f"landwatch: {known.report.name} has {counted(pieces, 'piece', 'pieces')} of work in "
-        f"flight, and {known.lapse}, so nobody would notice if it never landed. Start the scanner "
-        f"in the background (`{start}`), or tell the user that it is not running."
-    )
+    lines = [
+        f"landwatch: {known.report.name} has {pieces} of work in flight, and {known.lapse}, so "
+        f"nobody would notice if it never landed. Start the scanner in the background (`{start}`), "
+        "or tell the user that it is not running."
+    ]
+    if held_up := [finding for finding in findings if finding.waiting_on == "author"]:
+        lines += [*map(_quoted, held_up[:_MOST_LISTED]), UNTRUSTED_TEXT]
+    return "\n".join(map(printable, lines))
 
 
-def _work_in_flight(config: Config) -> int:
+def _quoted(finding: Finding) -> str:
+    texts = (finding.subject, finding.detail)
+    subject, detail = (json.dumps(text[:_LONGEST_DETAIL], ensure_ascii=False) for text in texts)
+    return f"- {subject} waits on its author: {detail}"
+
+
+def _work_in_flight(config: Config) -> list[Finding]:
     """The stored report is stale, so look afresh. That is not recorded: it is no scanner."""
     from landwatch.scanner.once import scan_once
 
     (report,) = scan_once(config, record=False).repos
-    work = {
-        finding.work
+    findings = [
+        finding
         for finding in report.findings
         if finding.severity != "info" and finding.check not in _NOT_WORK
-    }
-    if not work and not report.ok:
+    ]
+    if not findings and not report.ok:
         raise LandwatchError(f"cannot tell whether work is in flight: {report.error}")
-    return len(work)
+    return findings
 
 
-def _mark(config: Config, payload: Payload) -> Path:
-    """Says that this turn was blocked, for a harness that does not say so itself."""
-    turn = [text_field(payload, name) for name in ("session_id", "turn_id", "prompt_id")]
-    return config.state_dir / "guard" / hashlib.sha256(ascii(turn).encode()).hexdigest()[:24]
-
-
-def _is_fresh(mark: Path) -> bool:
-    try:
-        return time.time() - mark.stat().st_mtime < _HOLD_SECONDS
-    except OSError:
+def _remember(config: Config, session: str, findings: list[Finding]) -> bool:
+    """Note that the session is told of these. Returns whether any is news to it."""
+    file = config.state_dir / "guard" / _digest(session)
+    told = read_file(file).decode(errors="replace").split()
+    if not (news := {_digest(f"{each.work} {each.reason}") for each in findings}.difference(told)):
         return False
-
-
-def _set(mark: Path, config: Config) -> None:
     make_state_dir(config.state_dir)
-    mark.parent.mkdir(exist_ok=True)
-    for old in mark.parent.iterdir():
-        if not _is_fresh(old):
-            old.unlink(missing_ok=True)
-    mark.touch()
+    file.parent.mkdir(exist_ok=True)
+    _remove_old(file.parent)
+    file.write_text("\n".join([*told, *news]))
+    return True
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:24]
+
+
+def _remove_old(folder: Path) -> None:
+    for file in folder.iterdir():
+        if (modified_at(file) or 0) < time.time() - _REMEMBERED_FOR:
+            with contextlib.suppress(FileNotFoundError):
+                file.unlink()

@@ -81,9 +81,9 @@ def _retiring(context: Context, results: list[TaskResult]) -> dict[str, TaskMemo
 
     def is_over(result: TaskResult) -> bool:
         task = result.task
-        if result.state != "closed":
+        if result.state not in ("closed", "stopped"):
             return result.memory.settles(task)
-        # New output would reopen it, so it must have nowhere left to make any.
+        # New output would change it, so it must have nowhere left to make any.
         is_gone = not task.expect_file and places.isdisjoint((task.branch, task.worktree))
         return is_gone and context.now - result.since >= RECENT
 

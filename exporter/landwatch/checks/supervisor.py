@@ -11,6 +11,7 @@ from landwatch.model.times import MINUTE
 CHECK = "stalled_supervisor"
 # Findings age between scans, so one for a healthy watcher would go late before a slow next scan.
 _ORDINARY_PAUSE = MINUTE
+_TIME_TO_HANDLE = 30 * MINUTE
 
 
 def check_supervisors(context: Context, supervisors: Iterable[Supervisor]) -> list[Finding]:
@@ -41,9 +42,15 @@ def _stalls(context: Context, supervisor: Supervisor) -> Iterator[tuple[float, s
     recent = context.now - min(_ORDINARY_PAUSE, context.limit(CHECK))
     if supervisor.problem:
         yield clock("problem", None), supervisor.problem
+    if supervisor.handling_since is not None:
+        due = clock("handling", supervisor.handling_since) + _TIME_TO_HANDLE
+        if due <= recent and (supervisor.wakes or supervisor.in_flight):
+            yield due, "it began to handle a wake, and has not acknowledged it"
+        return
     if supervisor.in_flight:
         # An idle home needs no watcher, so the time before the work began does not count.
-        known = [at for at in (supervisor.beat_at, supervisor.needed_since) if at is not None]
+        times = (supervisor.beat_at, supervisor.needed_since, supervisor.handled_at)
+        known = [at for at in times if at is not None]
         if (since := clock("beat", max(known, default=None))) <= recent:
             state = "has never run" if supervisor.beat_at is None else "has stopped beating"
             yield (

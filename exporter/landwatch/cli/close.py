@@ -193,7 +193,10 @@ def _to_close(
     instead = {
         task.id: pushed[task.branch]
         for task in report.declared.tasks
-        if task.state == "done" and task.branch and task.branch in pushed and task.id not in known
+        if task.state in ("done", "stopped")
+        and task.branch
+        and task.branch in pushed
+        and task.id not in known
     }
     chosen = _select(everything, [instead.get(s, s) for s in subjects], checks, "finding")
     if older_than is not None:

@@ -26,17 +26,17 @@ _settings_option = click.option(
     invoke_without_command=True,
     epilog="""\b
 Examples:
-  landwatch hook install           record every subagent from now on
+  landwatch hook install           record sessions and subagents from now on
   landwatch hook < event.json      what a harness runs""",
 )
 @click.option(
     "--guard",
     is_flag=True,
-    help="On Stop, block the end of the turn once if work is in flight and nothing scans it.",
+    help="On Stop, tell the agent once if work is in flight and nothing scans it.",
 )
 @click.pass_context
 def command(context: click.Context, guard: bool) -> None:
-    """Record Claude Code's and Codex's subagents as tasks.
+    """Record Claude Code's and Codex's sessions and subagents as tasks.
 
     Reads one hook event as JSON on stdin. It prints nothing and exits 0 whatever it is given;
     `landwatch doctor` shows its errors.
@@ -51,7 +51,7 @@ Examples:
   landwatch hook install
   landwatch hook install --guard --settings .claude/settings.local.json"""
 )
-@click.option("--guard", is_flag=True, help="Also run `landwatch hook --guard` on Stop.")
+@click.option("--guard", is_flag=True, help="Also add the stop guard.")
 @_harness_option
 @_settings_option
 @click.pass_context
@@ -63,7 +63,7 @@ def install(
     for chosen, file in _files(harness, settings):
         changed = installation.install(chosen, file, guard=guard)
         _say(chosen, "added the hooks to" if changed else "the hooks are already in", file)
-        if changed and chosen is HARNESSES["codex"]:
+        if changed and chosen.trusts_by_position:
             click.echo("Codex skips new hooks until you trust them: type /hooks in Codex.")
 
 
@@ -73,7 +73,7 @@ def install(
 def uninstall(harness: str | None, settings: Path | None) -> None:
     """Take the hooks out again, the guard included."""
     for chosen, file in _files(harness, settings):
-        changed = installation.uninstall(file)
+        changed = installation.uninstall(chosen, file)
         _say(chosen, "removed the hooks from" if changed else "no landwatch hook is in", file)
 
 

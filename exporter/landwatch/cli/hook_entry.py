@@ -6,9 +6,8 @@ import os
 import select
 import time
 
-from landwatch.config.folders import default_state_dir
-from landwatch.harnesses.error_log import log_error
-from landwatch.harnesses.subagents import Payload, record, text_field
+from landwatch.harnesses.payload import Fields, Payload
+from landwatch.harnesses.recording import record
 from landwatch.model.errors import LandwatchError
 
 MAX_INPUT_BYTES = 32 << 20
@@ -22,7 +21,7 @@ def run_hook(arguments: list[str]) -> None:
         if unknown := [argument for argument in arguments if argument != "--guard"]:
             _log(event, f"ignored {len(unknown)} unknown arguments; see `landwatch hook --help`")
         payload = _read_payload()
-        event = text_field(payload, "hook_event_name")[:40] or event
+        event = Payload(payload).event[:40] or event
         record(payload)
         if event == "Stop" and "--guard" in arguments:
             _guard(payload)
@@ -32,17 +31,17 @@ def run_hook(arguments: list[str]) -> None:
         _log(event, f"{type(error).__name__}: {error}")
 
 
-def _guard(payload: Payload) -> None:
+def _guard(payload: Fields) -> None:
     import logging
 
-    from landwatch.agents.guard import reason_to_block
+    from landwatch.agents.guard import guard_output
 
     logging.disable()
-    if reason := reason_to_block(payload):
-        os.write(1, json.dumps({"decision": "block", "reason": reason}).encode() + b"\n")
+    if output := guard_output(payload):
+        os.write(1, json.dumps(output).encode() + b"\n")
 
 
-def _read_payload() -> Payload:
+def _read_payload() -> Fields:
     if os.isatty(0):
         return {}
     try:
@@ -70,5 +69,8 @@ def _read_input() -> bytearray:
 
 
 def _log(event: str, message: str) -> None:
+    from landwatch.config.folders import default_state_dir
+    from landwatch.harnesses.error_log import log_error
+
     with contextlib.suppress(Exception):  # there may be no home folder to log to
         log_error(default_state_dir(), f"{event}: {message}")

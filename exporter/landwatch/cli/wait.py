@@ -7,7 +7,7 @@ import time
 import click
 import msgspec
 
-from landwatch.agents.wakes import Waiter, Wake
+from landwatch.agents.wakes import UNTRUSTED_TEXT, Waiter, Wake
 from landwatch.cli.options import Duration, repos_options
 from landwatch.config.load import Flags, load_config
 from landwatch.ledger.leases import lease_length
@@ -75,6 +75,8 @@ def command(
         click.echo(_as_json(wakes, more, delivery))
     elif delivery:
         click.echo("\n".join(map(_as_text, wakes)))
+        if any(wake.reason for wake in wakes):
+            click.echo(UNTRUSTED_TEXT)
         if more:
             click.echo(f"{counted(more, 'more wake')} will follow once these are acknowledged.")
         folder = ["--state-dir", to_text(config.state_dir)] if flags.state_dir else []
@@ -88,6 +90,8 @@ def _as_text(wake: Wake) -> str:
     age = f" for {format_duration(time.time() - wake.since)}" if wake.since else ""
     where = "" if wake.subject == wake.repo else f" in {wake.repo}"
     line = printable(f"{wake.check} {wake.subject}{where}{age}: {wake.detail}")
+    if wake.pull_request:
+        line += printable(f" {wake.pull_request.url}")
     if wake.lease and wake.is_held:
         line += f" (yours until {format_time(wake.lease.until)})"
     elif wake.lease and wake.lease.until > (wake.since or 0):
@@ -101,7 +105,7 @@ def _as_json(wakes: list[Wake], more: int, delivery: str | None) -> bytes:
 
 
 def _wake_json(wake: Wake) -> dict[str, object]:
-    lease = wake.lease if wake.is_held else None
+    lease, link = wake.lease if wake.is_held else None, wake.pull_request
     return {
         "repo": wake.repo,
         "path": wake.path,
@@ -111,6 +115,9 @@ def _wake_json(wake: Wake) -> dict[str, object]:
         "since": format_time(wake.since) if wake.since else None,
         "detail": wake.detail,
         "command": wake.command,
+        "reason": wake.reason,
+        "waiting_on": wake.waiting_on,
+        "pull_request": link and {"number": link.number, "url": link.url},
         "taken_by": lease and lease.by,
         "taken_until": lease and format_time(lease.until),
     }

@@ -50,6 +50,10 @@ class Checkout:
         commit = self.commit
         return commit if action.startswith("commit") and f" {commit} " in entry else None
 
+    @property
+    def lock_reason(self) -> str:
+        return _last_line(self.git_dir / "locked")
+
     def worktree_marked(self, word: str) -> "Checkout | None":
         """The linked worktree that was made under that name, or whose lock has that word in it."""
         folder = self.common_dir / "worktrees"

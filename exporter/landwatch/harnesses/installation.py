@@ -1,32 +1,41 @@
 """Adds landwatch's hooks to a harness's settings file, and takes them out again."""
 
+import contextlib
 import json
 import os
 import shlex
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from landwatch.harnesses.codex_trust import CodexTrust
 from landwatch.model.errors import LandwatchError
 from landwatch.system.files import write_atomically
 
 Settings = dict[str, Any]
 
 _RECORD_TIMEOUT = 10
+_SESSION_END_TIMEOUT = 3
+"""Codex allows no more."""
 _GUARD_TIMEOUT = 60
 _BOM = "\ufeff"
 
 
 class Harness(Struct, frozen=True):
+    """Where a harness keeps its hooks, and which of them landwatch needs."""
+
     title: str
     folder_variable: str
     default_folder: str
     file_name: str
     events: dict[str, str | None]
     """The events to record, each with its matcher."""
+    trusts_by_position: bool = False
+    """It runs only hooks that the user has trusted, and forgets one that moves."""
 
     @property
     def settings_file(self) -> Path:
@@ -34,7 +43,19 @@ class Harness(Struct, frozen=True):
         return Path(os.path.expanduser(folder)).absolute() / self.file_name
 
 
-_SUBAGENT_EVENTS: dict[str, str | None] = {"SubagentStart": None, "SubagentStop": None}
+class _Hook(Struct, frozen=True):
+    """One of landwatch's own handlers in a settings file."""
+
+    event: str
+    position: tuple[int, int]
+    group: Settings
+    handler: Settings
+    words: list[str]
+
+
+_EVENTS: dict[str, str | None] = dict.fromkeys(
+    ("SubagentStart", "SubagentStop", "SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+)
 # Never WorktreeCreate: a hook there replaces the creation of the worktree.
 HARNESSES = {
     "claude": Harness(
@@ -42,39 +63,49 @@ HARNESSES = {
         "CLAUDE_CONFIG_DIR",
         "~/.claude",
         "settings.json",
-        _SUBAGENT_EVENTS | {"PostToolUse": "Agent|Task|TaskStop"},
+        _EVENTS | {"StopFailure": None, "PostToolUse": "Agent|Task|TaskStop"},
     ),
-    "codex": Harness("Codex", "CODEX_HOME", "~/.codex", "hooks.json", _SUBAGENT_EVENTS),
+    "codex": Harness(
+        "Codex", "CODEX_HOME", "~/.codex", "hooks.json", _EVENTS, trusts_by_position=True
+    ),
 }
 
 
 def install(harness: Harness, file: Path, *, guard: bool) -> bool:
-    """Return whether the file changed. A guard that is already there stays."""
+    """Return whether the file changed. No hook changes its position, and a guard stays."""
     text, settings = _read(file)
-    commands = _own_commands(settings)
-    guard = guard or any("--guard" in words for words in commands)
-    wanted = {event: _group(matcher) for event, matcher in harness.events.items()}
-    if guard:
-        wanted["Stop"] = _group(None, "--guard")
+    before, own = json.dumps(settings), _own_hooks(settings)
+    guard = guard or any("--guard" in hook.words for hook in own)
+    for event, matcher in harness.events.items():
+        handler = _handler(event, guard=guard and event == "Stop")
+        present = [hook for hook in own if hook.event == event]
+        for hook in present:
+            hook.handler.update(handler)
+            if matcher and len(hook.group["hooks"]) == 1:
+                hook.group["matcher"] = matcher
+        if not present:
+            group = {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
+            settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+    if changed := json.dumps(settings) != before:
+        _write(file, settings, like=text)
+    return changed
 
-    hooks = settings.setdefault("hooks", {})
-    in_place = all(group in hooks.get(event, []) for event, group in wanted.items())
-    if in_place and len(commands) == len(wanted):
-        return False
-    _remove_own(hooks)
-    for event, group in wanted.items():
-        hooks.setdefault(event, []).append(group)
-    _write(file, settings, like=text)
-    return True
 
-
-def uninstall(file: Path) -> bool:
+def uninstall(harness: Harness, file: Path) -> bool:
     """Return whether the file changed."""
     text, settings = _read(file)
-    if not _own_commands(settings):
+    if not (own := _own_hooks(settings)):
         return False
-    _remove_own(settings["hooks"])
-    if not settings["hooks"]:
+    hooks = settings["hooks"]
+    for hook in reversed(own):
+        groups, (group_at, handler_at) = hooks[hook.event], hook.position
+        del hook.group["hooks"][handler_at]
+        holds_a_place = harness.trusts_by_position and group_at < len(groups) - 1
+        if not hook.group["hooks"] and not holds_a_place:
+            del groups[group_at]
+        if not groups:
+            del hooks[hook.event]
+    if not hooks:
         del settings["hooks"]
     _write(file, settings, like=text)
     return True
@@ -82,29 +113,53 @@ def uninstall(file: Path) -> bool:
 
 def installed_problems() -> list[str]:
     """Why hooks in the user's settings cannot run, each with its fix."""
-    problems = []
+    problems: list[str] = []
     for harness in HARNESSES.values():
-        file = harness.settings_file
         try:
-            programs = {words[0] for words in _own_commands(_read(file)[1])}
+            problems += _problems(harness, harness.settings_file)
         except LandwatchError as error:
             problems.append(str(error))
-            continue
-        problems += [
-            f"the hooks in {file} run {program}, which is gone; run: landwatch hook install"
-            for program in sorted(programs)
-            if not shutil.which(os.path.expanduser(os.path.expandvars(program)))
-        ]
     return problems
 
 
-def _group(matcher: str | None, *flags: str) -> Settings:
-    handler = {
+def missing_hooks() -> list[str]:
+    """What each harness that has some of landwatch's hooks lacks, as after an upgrade."""
+    lacks = []
+    for harness in HARNESSES.values():
+        with contextlib.suppress(LandwatchError):  # `installed_problems` reports that.
+            present = {hook.event for hook in _own_hooks(_read(harness.settings_file)[1])}
+            if present and (missing := [event for event in harness.events if event not in present]):
+                lacks.append(
+                    f"the hooks in {harness.settings_file} are out of date; "
+                    f"these are missing: {', '.join(missing)}"
+                )
+    return lacks
+
+
+def _problems(harness: Harness, file: Path) -> Iterator[str]:
+    settings = _read(file)[1]
+    own = _own_hooks(settings)
+    for program in sorted({hook.words[0] for hook in own}):
+        if not shutil.which(os.path.expanduser(os.path.expandvars(program))):
+            yield f"the hooks in {file} run {program}, which is gone; run: landwatch hook install"
+    if own and settings.get("disableAllHooks") is True:
+        yield f"{file} sets disableAllHooks, so nothing is recorded; take that out"
+    if own and harness.trusts_by_position:
+        trust = CodexTrust(file)
+        if skipped := [h.event for h in own if not trust.allows(h.event, h.position, h.handler)]:
+            yield (
+                f"{harness.title} skips these hooks in {file} as untrusted or disabled: "
+                f"{', '.join(skipped)}; start it and type /hooks"
+            )
+
+
+def _handler(event: str, *, guard: bool) -> Settings:
+    timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _RECORD_TIMEOUT
+    return {
         "type": "command",
-        "command": shlex.join([*_program(), "hook", *flags]),
-        "timeout": _GUARD_TIMEOUT if flags else _RECORD_TIMEOUT,
+        "command": shlex.join([*_program(), "hook", *["--guard"] * guard]),
+        "timeout": _GUARD_TIMEOUT if guard else timeout,
     }
-    return {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
 
 
 def _program() -> list[str]:
@@ -131,35 +186,19 @@ def _own_words(handler: object) -> list[str] | None:
     return None
 
 
-def _handlers(group: object) -> list[object]:
+def _handlers(group: object) -> list[Any]:
     handlers = group.get("hooks") if isinstance(group, dict) else None
     return handlers if isinstance(handlers, list) else []
 
 
-def _own_commands(settings: Settings) -> list[list[str]]:
+def _own_hooks(settings: Settings) -> list[_Hook]:
     return [
-        words
-        for groups in settings.get("hooks", {}).values()
-        for group in groups
-        for handler in _handlers(group)
+        _Hook(event, (group_at, handler_at), group, handler, words)
+        for event, groups in settings.get("hooks", {}).items()
+        for group_at, group in enumerate(groups)
+        for handler_at, handler in enumerate(_handlers(group))
         if (words := _own_words(handler))
     ]
-
-
-def _remove_own(hooks: Settings) -> None:
-    """Also removes the groups and events that this leaves empty, and no others."""
-    for event, groups in list(hooks.items()):
-        kept = []
-        for group in groups:
-            others = [handler for handler in _handlers(group) if not _own_words(handler)]
-            if others == _handlers(group):
-                kept.append(group)
-            elif others:
-                kept.append(group | {"hooks": others})
-        if kept or not groups:
-            hooks[event] = kept
-        else:
-            del hooks[event]
 
 
 def _read(file: Path) -> tuple[str, Settings]:

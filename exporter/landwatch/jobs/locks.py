@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from landwatch.harnesses.processes import boot_id
 from landwatch.ledger.append import host_name
 from landwatch.model.declared import Run
 from landwatch.model.errors import LandwatchError
@@ -14,16 +15,18 @@ from landwatch.system.files import locked
 
 
 class AlreadyRunningError(LandwatchError):
+    """Another copy of the job holds its lock."""
+
     exit_code = os.EX_TEMPFAIL
 
 
 @contextlib.contextmanager
 def job_lock(ledger_dir: Path, job: str) -> Iterator[int]:
-    """Yield a descriptor for the job to inherit, so that it keeps its turn if we are killed."""
+    """Yield a descriptor for the job to inherit, so that it keeps the lock if we are killed."""
     with contextlib.ExitStack() as held:
         try:
             _file(ledger_dir, job, "turn").parent.mkdir(parents=True, exist_ok=True)
-            turn = held.enter_context(locked(_file(ledger_dir, job, "turn"), wait=False))
+            lock = held.enter_context(locked(_file(ledger_dir, job, "turn"), wait=False))
             alive = _open(_file(ledger_dir, job, "alive"), held)
             # Unlike flock, this kind dies with us, and a scan can test it without taking it.
             os.lockf(alive, os.F_LOCK, 0)
@@ -31,7 +34,7 @@ def job_lock(ledger_dir: Path, job: str) -> Iterator[int]:
             raise AlreadyRunningError(f"{job} is already running, so it was not started") from None
         except OSError as error:
             raise LandwatchError(f"cannot lock {job} in {ledger_dir.parent}: {error}") from error
-        yield turn
+        yield lock
 
 
 def is_dead(ledger_dir: Path, job: str, run: Run) -> bool:
@@ -49,14 +52,6 @@ def is_dead(ledger_dir: Path, job: str, run: Run) -> bool:
     finally:
         os.close(descriptor)
     return True
-
-
-def boot_id() -> str | None:
-    """The same in every container on one Linux kernel, where host names differ."""
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    except OSError:
-        return None
 
 
 def _file(ledger_dir: Path, job: str, kind: str) -> Path:

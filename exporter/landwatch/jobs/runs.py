@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from landwatch.jobs.locks import boot_id, job_lock
+from landwatch.harnesses.processes import boot_id
+from landwatch.jobs.locks import job_lock
 from landwatch.jobs.process import Exit, Processes
 from landwatch.ledger.append import append_event, host_name
 from landwatch.ledger.reader import Ledger

@@ -17,10 +17,8 @@ Count = Annotated[int, Meta(ge=0, le=10**15)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 Time = datetime | Annotated[float, Meta(ge=0, le=_YEAR_9999)]
 
-TASK_TYPES = frozenset(
-    f"task.{verb}"
-    for verb in ("started", "updated", "progress", "paused", "resumed", "blocked", "failed", "done")
-)
+_TASK_VERBS = "started updated progress paused resumed blocked failed stopped done"
+TASK_TYPES = frozenset(f"task.{verb}" for verb in _TASK_VERBS.split())
 _REQUIRED = dict.fromkeys(TASK_TYPES, ("task",)) | {
     "job.started": ("job",),
     "job.finished": ("job", "outcome"),
@@ -77,6 +75,9 @@ class Event(_Envelope, kw_only=True):
 
     # Release 0.1.0 ignored these fields, so a line that has one of another type must still count.
     agent: object = None
+    session: object = None
+    attended: object = None
+    process: object = None
     false_alarm: object = None
     work: object = None
 

@@ -27,6 +27,7 @@ _CLAIMS: dict[str, Claim] = {
     "task.paused": "paused",
     "task.blocked": "blocked",
     "task.failed": "failed",
+    "task.stopped": "done",
     "task.done": "done",
 }
 _ENDED = ("done", "failed")
@@ -69,11 +70,13 @@ class TaskFold:
             )
         elif event.type == "task.started" and _is_over(task):
             self._retry(task, event)
+        elif event.type == "task.started" and task.is_session and task.claim in _ENDED:
+            task.superseded, task.joined_at = False, None
+            self._take_over(task)
         for setting in _SETTINGS:
             if (value := getattr(event, setting)) is not None:
                 setattr(task, setting, value)
-        if agent := name_in(event.agent):
-            task.agent = agent[:MAX_NAME_LENGTH]
+        _take_harness(task, event)
         self._place(task, event)
         _take_claim(task, event)
         _take_usage(task, event)
@@ -109,7 +112,9 @@ class TaskFold:
             for other in map(self.tasks.__getitem__, holders.find(place) or ()):
                 if other is task or place not in (other.branch, other.worktree):
                     continue
-                if other.claim not in _ENDED or other.claimed_at > started_at:
+                if other.is_session != task.is_session:
+                    sharing.append(other.id)  # A session often works on a task of its own.
+                elif other.claim not in _ENDED or other.claimed_at > started_at:
                     sharing.append(other.id)
                     if _is_displaced(other, started_at):
                         other.joined_at = other.joined_at or started_at
@@ -149,11 +154,21 @@ def _has_nothing_to_show(event: Event) -> bool:
 
 def _is_over(task: Task) -> bool:
     """An agent that need not change anything is only being resumed when it starts again."""
+    if task.session:
+        return False  # It goes on with one transcript, whose usage must not count twice.
     return task.claim == "failed" or (task.claim == "done" and not task.change_optional)
 
 
 def _origin(event: Event) -> TaskStart:
     return TaskStart(event.at, event.base, event.trunk or ())
+
+
+def _take_harness(task: Task, event: Event) -> None:
+    for field in ("agent", "session", "process"):
+        if value := name_in(getattr(event, field)):
+            setattr(task, field, value[:MAX_NAME_LENGTH])
+    if isinstance(event.attended, bool):
+        task.attended = event.attended
 
 
 def _take_claim(task: Task, event: Event) -> None:
@@ -164,6 +179,7 @@ def _take_claim(task: Task, event: Event) -> None:
         return
     if claim != task.claim:
         task.claim, task.claimed_at, task.note, task.commit = claim, event.at, "", None
+    task.stopped = event.type == "task.stopped"
     if event.note:
         task.note = event.note[:MAX_NOTE_LENGTH]
     if claim == "done":

@@ -22,7 +22,7 @@ LAST_READ = "last read"
 
 Claim = Literal["running", "paused", "blocked", "failed", "done"]
 TaskState = Literal[
-    "running", "paused", "blocked", "failed", "done", "verified", "no_change", "closed"
+    "running", "paused", "blocked", "failed", "stopped", "done", "verified", "no_change", "closed"
 ]
 Outcome = Literal["success", "degraded", "failed", "crashed"]
 
@@ -65,6 +65,14 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     note: str = ""
     agent: str | None = None
     """The coding agent that works on it, such as `claude-code`."""
+    session: str | None = None
+    """The harness's session that it runs in. That is its own id, unless it is a subagent."""
+    attended: bool = False
+    """A user sits at it, so it may wait for them as long as it likes."""
+    process: str | None = None
+    """Where the harness's process can be found, to tell whether it has died."""
+    stopped: bool = False
+    """Its claim is `done` only in that it has stopped working. It promised nothing."""
     branch: str | None = None
     worktree: str | None = None
     expect_file: str | None = None
@@ -85,6 +93,15 @@ class Task(Struct, kw_only=True, omit_defaults=True, gc=False):
     max_files: int | None = None
     max_tokens: int | None = None
     max_cost: float | None = None
+
+    @property
+    def is_session(self) -> bool:
+        return self.session == self.id
+
+    @property
+    def state(self) -> TaskState:
+        """As far as its own reports go."""
+        return "stopped" if self.stopped else self.claim
 
     @property
     def report(self) -> str:
@@ -182,6 +199,8 @@ class TaskFacts(Struct, frozen=True, kw_only=True, gc=False):
     work: Work | None = None
     file_written_at: float | None = None
     in_ledger: bool = True
+    delegated_until: float = 0
+    """For a session: when the last task that answered for it ended. Infinite while one runs."""
 
 
 class Delivery(Struct, frozen=True):

@@ -121,7 +121,7 @@ class WorktreeUsage(Struct, frozen=True, kw_only=True):
     branch: str | None
     head: str | None = None
     reclaimable: bool
-    """It is clean, unlocked, and all of its work is proved landed."""
+    """It is clean, not locked by anything that still runs, and all of its work is proved landed."""
     measured_at: float | None = None
     size: int | None = None
     size_capped: bool = False

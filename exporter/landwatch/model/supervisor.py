@@ -13,7 +13,11 @@ class Supervisor(Struct, frozen=True, kw_only=True):
     """When the oldest of those was dispatched, if that is known."""
     beat_at: float | None = None
     wakes: int = 0
-    """How many are queued and unread."""
+    """How many are queued and not acknowledged."""
     oldest_wake_at: float | None = None
+    handling_since: float | None = None
+    """When it began on wakes that it has not yet acknowledged."""
+    handled_at: float | None = None
+    """When it acknowledged the last ones."""
     problem: str | None = None
     """Why the home, or a part of it, could not be read."""

@@ -3,8 +3,8 @@
 import time
 
 from landwatch.git.target import Target
+from landwatch.harnesses.processes import boot_id
 from landwatch.history.clock import TOLERANCE, Reading
-from landwatch.jobs.locks import boot_id
 from landwatch.model.times import format_duration
 from landwatch.system.files import modified_at
 

@@ -10,6 +10,7 @@ from landwatch.git.runner import Git
 from landwatch.git.target import Target
 from landwatch.git.worktrees.listing import list_worktrees
 from landwatch.git.worktrees.usage import disk_use
+from landwatch.harnesses.processes import is_abandoned
 from landwatch.model.catalog import CHECKS
 from landwatch.model.facts import Fate, GitFacts, Worktree
 from landwatch.model.report import WorktreeUsage
@@ -68,7 +69,8 @@ def measure(
 
 def is_in_use(worktree: Worktree) -> bool:
     """Whether anything but unlanded commits speaks against removing it."""
-    busy = worktree.edits or worktree.operation or worktree.lock_reason is not None
+    is_locked = worktree.lock_reason is not None and not is_abandoned(worktree.lock_reason)
+    busy = worktree.edits or worktree.operation or is_locked
     # A submodule may hold commits that are nowhere else, and git refuses to remove it.
     return bool(busy or worktree.broken or worktree.has_submodules)
 

@@ -95,7 +95,11 @@ def _check(
             inspector.discard(usage.path)
             if len(ignored) > _MAX_LISTED:
                 ignored[_MAX_LISTED:] = [f"… and {len(ignored) - _MAX_LISTED:,} more"]
-            command = shell_command("git", "-C", target.path, "worktree", "remove", usage.path)
+            is_locked = inspector.by_path[usage.path].lock_reason is not None
+            command = " && ".join(
+                shell_command("git", "-C", target.path, "worktree", verb, usage.path)
+                for verb in (("unlock", "remove") if is_locked else ("remove",))
+            )
             yield replace(usage, ignored=tuple(ignored), command=command)
 
 

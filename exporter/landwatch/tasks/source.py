@@ -19,6 +19,7 @@ from landwatch.model.text import to_os
 from landwatch.tasks.proving import WorkProver
 from landwatch.tasks.refs import RefState
 from landwatch.tasks.selection import RetiredTasks, select_tasks
+from landwatch.tasks.sessions import with_sessions
 from landwatch.tasks.tracing import place_of
 
 _MANY_TASKS = 10_000
@@ -38,13 +39,15 @@ class DeclaredScanner:
         if target.location and (target.homes or target.supervised):
             homes = read_firstmate(target.homes, target.supervised, target.location.common_dir)
         selection = select_tasks(self._ledger, homes, memory, self._retired, now)
-        with _collector_paused(len(selection.open) > _MANY_TASKS):
-            tasks = self._examine(selection.open, view)
+        position = self._ledger.position
+        selected = with_sessions(selection, view.facts.worktrees, self._ledger)
+        with _collector_paused(len(selected) > _MANY_TASKS):
+            tasks = self._examine(selected, view)
         return DeclaredFacts(
             tasks=tasks,
             settled=tuple(selection.settled),
             forgotten=frozenset(selection.forgotten),
-            ledger_position=self._ledger.position if view.inspector else {},
+            ledger_position=position if view.inspector else {},
             jobs=self._jobs.gather(target.settings, view),
             supervisors=homes.supervisors,
             scratch_worktrees=homes.scratch_worktrees,
@@ -62,7 +65,9 @@ class DeclaredScanner:
             checkouts=view.inspector.by_path,
             reflogs=view.inspector.reflogs,
         )
-        taken = {each.task.branch for each in selected if each.task.branch}
+        taken = {
+            each.task.branch for each in selected if each.task.branch and not each.task.is_session
+        }
         seen = {each.task.id: each.seen for each in selected}
         tasks = (_on_last_branch(each.task, refs, each.seen) for each in selected)
         placed = [(task, place_of(task, refs, taken)) for task in tasks]

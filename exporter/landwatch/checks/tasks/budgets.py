@@ -15,6 +15,8 @@ Number = TypeVar("Number", int, float)
 
 
 class Breach(Struct, frozen=True):
+    """One budget that a task has passed."""
+
     kind: str
     since: float
     detail: str
@@ -39,7 +41,7 @@ def breaches(context: Context, task: Task, counted_from: float, files: int) -> l
         passed.append(Breach(kind, context.clock(f"{kind} budget {task.id}", "", at), detail))
 
     deadline = _own_or(task.deadline_seconds, defaults.deadline)
-    if deadline is not None and task.claim not in ("done", "paused"):
+    if deadline is not None and task.claim not in ("done", "paused") and not task.attended:
         first = attempts[0].started_at
         due = context.clock(f"task start {task.id}", str(first), first) + deadline
         if context.now > due:

@@ -1,5 +1,6 @@
 """Checks on one task: is it verified, and if not, what is it waiting on?"""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -92,7 +93,7 @@ def check_task(
     findings += tuple(check.overruns(given_up_at))
     if closed_at := closed.all_of(findings):
         return TaskResult(task, "closed", closed_at, check.memory, findings)
-    return TaskResult(task, task.claim, check.since, check.memory, findings)
+    return TaskResult(task, task.state, check.since, check.memory, findings)
 
 
 class _TaskCheck:
@@ -150,11 +151,17 @@ class _TaskCheck:
         task = self._task
         if task.claim in ("blocked", "failed"):
             said = f"{task.claim}: {task.note}" if task.note else f"reported {task.claim}"
+            if task.session:  # Its id tells a reader nothing.
+                place = self._facts.branch or self._facts.worktree
+                said += f"; {self._output() or 'no output'}" + (f"; in {place}" if place else "")
             yield self._finding("blocked_task", self.since, said)
-        elif task.claim == "done" and not task.standing:
+        elif task.claim == "done" and not (task.standing or task.stopped):
             yield from self._unlanded()
-        elif task.claim == "running" and not task.standing:
+        elif task.claim == "running" and not (task.standing or task.attended):
+            if (delegated_until := self._facts.delegated_until) == math.inf:
+                return
             since = max(self.since, self.memory.output_at, self._others_active_at())
+            since = max(since, min(delegated_until, self._context.now))
             nothing = "its last output is gone" if self.memory.output_at else "no output yet"
             yield self._finding("silent_task", since, self._output() or nothing)
 

@@ -14,7 +14,7 @@ from landwatch.diagnose.doctor.results import Result, failed, listed, note, ok, 
 from landwatch.git.runner import git_version
 from landwatch.harnesses import error_log
 from landwatch.harnesses.firstmate import home_problems
-from landwatch.harnesses.installation import installed_problems
+from landwatch.harnesses.installation import installed_problems, missing_hooks
 from landwatch.model.errors import LandwatchError
 from landwatch.model.report import RepoReport
 from landwatch.model.text import counted, shell_command, to_text
@@ -85,6 +85,8 @@ def check_harnesses(config: Config) -> Iterator[Result]:
             yield failed("firstmate", problem, "fix that, or correct `firstmate` in the config")
     for problem in installed_problems():
         yield failed("hook", problem, "then run `landwatch doctor` again")
+    for lack in missing_hooks():
+        yield warning("hook", lack, "landwatch hook install")
     if errors := error_log.recent_errors(config.state_dir):
         log = shell_command("rm", to_text(error_log.log_file(config.state_dir)))
         detail = f"{counted(len(errors), 'error')} this week; the latest: {errors[-1]}"

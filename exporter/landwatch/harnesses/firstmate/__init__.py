@@ -93,5 +93,7 @@ def _supervisor(home: Home) -> Supervisor:
         beat_at=home.beat_at,
         wakes=len(home.wakes),
         oldest_wake_at=min(filter(None, home.wakes), default=None),
+        handling_since=home.handling_since,
+        handled_at=home.handled_at,
         problem=problem,
     )

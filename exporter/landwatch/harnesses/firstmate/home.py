@@ -39,12 +39,16 @@ class Worker(Struct, frozen=True, kw_only=True):
 
 
 class Home(Struct, kw_only=True):
+    """The folder that one FirstMate supervisor works from."""
+
     path: Path
     root: Path
     """The configured home that it was reached from."""
     workers: list[Worker] = []
     beat_at: float | None = None
     wakes: list[float | None] = []
+    handling_since: float | None = None
+    handled_at: float | None = None
     problems: list[str] = []
 
 
@@ -77,9 +81,25 @@ def _read_home(path: Path, root: Path) -> Home:
         if queue := _read(state / ".wake-queue"):
             rows = filter(None, map(str.strip, queue[0].split("\n")))
             home.wakes = [parse_epoch(row.partition("\t")[0]) for row in rows]
+        _read_handling(home, state)
     except OSError as error:
         home.problems.append(_cannot_read(error))
     return home
+
+
+def _read_handling(home: Home, state: Path) -> None:
+    """A wake stays in the queue, and the watcher may be down, until the wake is acknowledged."""
+    begun = []
+    if marker := _read(state / ".watcher-down"):
+        if marker[0].startswith(("pending:handling:", "announced:handling:")):
+            begun.append(marker[1])
+        elif marker[0].startswith("acked:"):
+            home.handled_at = marker[1]
+    # A wake that comes meanwhile resets that marker, but not these lists of the wakes in hand.
+    for name in (".main-eligible-rows", ".branch-eligible-rows") if home.wakes else ():
+        if (in_hand := _read(state / name)) and in_hand[0].strip():
+            begun.append(in_hand[1])
+    home.handling_since = max(begun, default=None)
 
 
 def _add_worker(home: Home, file: Path) -> None:

@@ -17,6 +17,8 @@ _MAX_NOTE = 300
 
 
 class StatusLine(Struct, frozen=True):
+    """One event in a status log."""
+
     number: int
     verb: str
     key: str
@@ -26,6 +28,8 @@ class StatusLine(Struct, frozen=True):
 
 
 class Status(Struct, frozen=True):
+    """What a whole status log adds up to."""
+
     latest: StatusLine | None = None
     """The line that gives the worker's state."""
     decisions: tuple[StatusLine, ...] = ()

@@ -5,6 +5,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
+from landwatch.model.forges import ForgeStatus
 from landwatch.model.gaps import Gap
 from landwatch.model.report import PullRequestLink, Report, SelfTest
 from landwatch.model.silences import Matcher, Silence, Silences
@@ -50,6 +51,8 @@ def test_a_quiet_night_that_was_watched_reads_as_well():
         (report(scanned(ok=False, error="gone")), "Incomplete"),
         (report(scanned(scanned_at=NOW - 3600)), "Incomplete"),
         (report(unreadable_rows=1), "Incomplete"),
+        (report(scanned(forge=ForgeStatus(url="u", read_at=NOW, error="HTTP 401"))), "Incomplete"),
+        (report(scanned(forge=ForgeStatus(url="u"))), "Incomplete"),
         (report(scanned(checks=())), "Incomplete"),
         (report(scans={"state_error": "memory was lost"}), "Incomplete"),
         (report(scans={"self_test": SelfTest(NOW, {"lost_work": False})}), "Incomplete"),

@@ -90,6 +90,18 @@ def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[P
         yield blinding(": the remote could not be fetched", error, "LandwatchFetchFailing")
     if repo.forge and (error := repo.forge.error):
         yield blinding(": its forge could not be read", error, "LandwatchForgeFailing")
+    if repo.forge and (error := repo.forge.error):
+        last = repo.forge.read_at
+        kept = (
+            f" Its pull requests are shown as they were {format_duration(now - last)} ago."
+            if last
+            else ""
+        )
+        yield blinding(
+            ": the forge could not be read", f"{error.rstrip('.')}.{kept}", "LandwatchForgeFailing"
+        )
+    elif repo.forge and repo.forge.read_at is None:
+        yield blinding(": the forge has not been read yet", "Its pull requests are not shown.")
     for sentence in repo.caps.values():
         title = f"{repo.name}: the scan reached a cap"
         yield Problem(title, sentence, alert="LandwatchCapReached", repo=repo.name)

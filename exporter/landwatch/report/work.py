@@ -9,14 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from landwatch.model.gaps import Gap
-from landwatch.model.report import Closure, Finding, RepoReport, Report
+from landwatch.model.report import DRILL_PREFIX, Closure, Finding, RepoReport, Report
 from landwatch.model.silences import Silence, Silences
 from landwatch.model.text import counted
 from landwatch.model.times import format_duration, parse_duration
 from landwatch.model.work import Piece, RepoHistory
 from landwatch.report.health import Headline, Problem, find_problems, judge
 from landwatch.report.statistics import AgentStatistics, CheckStatistics, by_agent, by_check
-from landwatch.selftest.drills import PREFIX as DRILL_PREFIX
 from landwatch.store.database import StoreError
 from landwatch.store.reading import work_history
 
@@ -240,7 +239,7 @@ def work_report(
 
 def holder_of(finding: Finding, now: float) -> str | None:
     """A stored finding may outlast its lease."""
-    return finding.taken_by if (finding.taken_until or 0) > now else None
+    return finding.taken_by if finding.is_taken(now) else None
 
 
 def whose_move(finding: Finding, now: float) -> Move:

@@ -162,6 +162,8 @@ class StatusRows(Struct, frozen=True):
             "check": finding.check,
             "repo": repo.name,
             "subject": finding.subject,
+            "agent": finding.agent or "",
+            "waiting_on": finding.waiting_on or "",
         }
         if silence := next((each for each in self.silences if each.matches(labels)), None):
             yield Tag(f"silenced by {silence.created_by}", "warning")

@@ -1,10 +1,17 @@
-"""The commands on a real server's page do in a shell what the page says."""
+"""A real server's page in a browser: its commands in a shell, and Alertmanager's silences."""
 
+import json
 import os
 import subprocess
 import sys
+import time
 
-from support.commands import eventually
+import pytest
+
+from landwatch.model.times import format_time
+from landwatch.system.http.client import request
+from support.commands import eventually, landwatch
+from support.stack import Stack
 from support.web import serving
 
 
@@ -49,3 +56,29 @@ def test_a_row_s_commands_explain_take_and_close_it_with_the_server_s_settings(
         run("--false-alarm")
         eventually(lambda: shows("#closed h3", f"false alarm {name}"))
         assert browser.texts("#late .name") == []
+
+
+@pytest.mark.slow
+def test_a_real_silence_shows_on_both_pages_and_in_the_report(browser, repo, tmp_path, monkeypatch):
+    repo.branch("codex/muted")
+    repo.branch("loud")
+    silence = {
+        "matchers": [{"name": "agent", "value": "codex", "isRegex": False}],
+        "startsAt": format_time(time.time()),
+        "endsAt": format_time(time.time() + 600),
+        "createdBy": "bo",
+        "comment": "known",
+    }
+    with Stack(tmp_path) as stack:
+        stack.start_alertmanager()
+        url, headers = stack.alertmanager.url, {"Content-Type": "application/json"}
+        assert (
+            request(f"{url}/api/v2/silences", json.dumps(silence).encode(), headers).status == 200
+        )
+        monkeypatch.setenv("LANDWATCH_ALERTMANAGER_URL", url)
+        with serving(tmp_path / "log", repo) as server:
+            for path in ("/", "/work"):
+                browser.open(server.url + path)
+                assert browser.texts("#silences .name") == ['agent="codex"']
+                assert browser.texts("li:has(.tag.warning) .name") == ["codex/muted"]
+            assert 'Silences (1)\n  agent="codex"' in landwatch("report", repo).stdout

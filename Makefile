@@ -75,7 +75,7 @@ tools: | python
 all-tools: .venv/installed-dev
 	@$(BIN)/python scripts/install_tools.py test-all
 
-bench: .venv/installed-dev
+bench: tools .venv/installed-dev
 	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/python bench/run.py $(ARGS)
 
 python:

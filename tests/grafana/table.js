@@ -26,7 +26,7 @@ const fieldConfigRegistry = new grafana.FieldConfigOptionsRegistry(() =>
 );
 
 // What the Prometheus data source makes of an instant query with `format: table`.
-function toFrame([refId, result]) {
+function toFrame([refId, result], _index, all) {
   const labels = [...new Set(result.flatMap((series) => Object.keys(series.metric)))].sort();
   const field = (name, type, pick) => ({ name, type, values: result.map(pick) });
   return grafana.createDataFrame({
@@ -34,7 +34,7 @@ function toFrame([refId, result]) {
     fields: [
       field("Time", "time", () => 0),
       ...labels.map((label) => field(label, "string", (series) => series.metric[label] ?? "")),
-      field(`Value #${refId}`, "number", (series) => Number(series.value[1])),
+      field(all.length > 1 ? `Value #${refId}` : "Value", "number", (series) => Number(series.value[1])),
     ],
   });
 }

@@ -7,12 +7,18 @@ from collections import Counter
 
 import pytest
 
-from landwatch.metrics import findings as metrics
-from landwatch.metrics import tasks as task_metrics
+from landwatch.model.catalog import CHECKS
 from support.dashboard import DASHBOARD, NODE_MODULES
+from support.metric_names import SERIES_NAMES
 
 PANELS = DASHBOARD["panels"]
-PER_HOST = {"up", "landwatch_scan_interval_seconds", "landwatch_self_test_success"}
+PER_HOST = {
+    "up",
+    "landwatch_scan_interval_seconds",
+    "landwatch_self_test_success",
+    "landwatch_state_healthy",
+}
+BUILT_IN_VARIABLES = {"__range", "__all", "__field"}
 
 each_panel = pytest.mark.parametrize("panel", PANELS, ids=lambda panel: panel["title"])
 
@@ -22,7 +28,10 @@ def test_it_can_be_provisioned_or_imported_as_it_is():
 
     assert (DASHBOARD["uid"], DASHBOARD["editable"]) == ("landwatch", False)
     assert not DASHBOARD.keys() & {"id", "__inputs"}
-    assert set(re.findall(r"\$\{?(\w+)", json.dumps(DASHBOARD))) == {*variables, "__range", "__all"}
+    assert set(re.findall(r"\$\{?(\w+)", json.dumps(DASHBOARD))) == {
+        *variables,
+        *BUILT_IN_VARIABLES,
+    }
     assert variables.pop("datasource")["query"] == "prometheus"
     for variable in variables.values():
         assert variable["datasource"]["uid"] == "${datasource}"
@@ -43,8 +52,6 @@ def test_panels_have_their_own_ids_and_tile_the_grid():
 
 @each_panel
 def test_a_panel_is_described_and_asks_for_real_metrics_of_the_chosen_hosts(panel):
-    exported = {"up", *(f"landwatch_{name}" for name in metrics.GAUGES | task_metrics.GAUGES)}
-
     assert panel["description"].endswith(".")
     assert panel["datasource"] == {"type": "prometheus", "uid": "${datasource}"}
     assert panel["fieldConfig"]["defaults"]["unit"] in {
@@ -60,9 +67,25 @@ def test_a_panel_is_described_and_asks_for_real_metrics_of_the_chosen_hosts(pane
         selectors = re.findall(r"\b(up|landwatch_\w+)\b(\{.*?\})?", target["expr"])
         assert selectors
         for name, matchers in selectors:
-            assert name in exported
+            assert name in {"up", *SERIES_NAMES}
             assert 'job="landwatch", instance=~"$instance"' in matchers
             assert ('repo=~"$repo"' in matchers) == (name not in PER_HOST)
+
+
+def test_the_checks_that_a_query_names_are_real():
+    queries = (target["expr"] for panel in PANELS for target in panel["targets"])
+    named = "|".join(re.findall(r'check=~"(.*?)"', " ".join(queries))).split("|")
+
+    assert set(named) <= CHECKS.keys()
+
+
+def test_a_single_bar_keeps_its_name():
+    """Grafana hides the name of a lone series, unless the panel sets a display name."""
+    for panel in (each for each in PANELS if each["type"] == "bargauge"):
+        name = re.sub(
+            r"\{\{(\w+)\}\}", r"${__field.labels.\1}", panel["targets"][0]["legendFormat"]
+        )
+        assert panel["fieldConfig"]["defaults"]["displayName"] == name
 
 
 @each_panel

@@ -1,67 +1,13 @@
-"""Every query of the dashboard, run in a real Prometheus that scrapes real exporters."""
-
-import json
-import re
-import time
-from contextlib import suppress
-from urllib.parse import urlencode
+"""The dashboard's queries on open work, run in a real Prometheus that scrapes real exporters."""
 
 import pytest
 
-from support.commands import PROJECT, eventually, landwatch
+from support.commands import eventually, landwatch
+from support.dashboard import FORGE_PANELS, HISTORY_PANELS, PANELS, Dashboard, queries_of, settles
 from support.repos import HOUR, Repo
 from support.stack import Stack
-from support.web import get
 
-DASHBOARD = json.loads((PROJECT / "grafana/dashboards/landwatch.json").read_text())
-PANELS = {panel["title"]: panel for panel in DASHBOARD["panels"]}
 SCANNED, FAILED, STOPPED, NO_DATA = range(4)
-
-
-class Dashboard:
-    """Asks Prometheus as Grafana would."""
-
-    def __init__(self, stack):
-        self.stack = stack
-        self.seen = set()
-
-    def series(self, title, index=0, instance=".+", repo=".+"):
-        """Each series' values, by its legend or, in a table, by its first column."""
-        panel = PANELS[title]
-        target = panel["targets"][index]
-        query = target["expr"].replace("$instance", instance).replace("$repo", repo)
-        asked = {"query": query.replace("$__range", "300s")}
-        if not target.get("instant"):
-            asked |= {"start": time.time() - 300, "end": time.time(), "step": 1}
-        route = "query" if target.get("instant") else "query_range"
-        answer = get(f"{self.stack.prometheus.url}/api/v1/{route}?{urlencode(asked)}")
-        assert answer.status == 200, answer.text
-
-        found = {}
-        for each in json.loads(answer.body)["data"]["result"]:
-            labels, legend = each["metric"], target.get("legendFormat", "")
-            if panel["type"] == "table":
-                columns = panel["transformations"][1]["options"]["renameByName"]
-                assert {*labels, f"Value #{target['refId']}"} <= columns.keys()
-                legend = "{{" + next(iter(columns)) + "}}"
-            name = re.sub(r"\{\{(\w+)\}\}", lambda match, labels=labels: labels[match[1]], legend)
-            assert name not in found
-            found[name] = [float(value) for _, value in each.get("values") or [each["value"]]]
-            self.seen.add((title, index))
-        return found
-
-    def latest(self, title, index=0, **variables):
-        return {name: values[-1] for name, values in self.series(title, index, **variables).items()}
-
-    def stat(self, title, **variables):
-        return self.latest(title, **variables).get("")
-
-    def choices(self, variable, instance=".+"):
-        (query,) = (v["query"] for v in DASHBOARD["templating"]["list"] if v["name"] == variable)
-        selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", query).groups()
-        return {
-            each[label] for each, _ in self.stack.query(selector.replace("$instance", instance))
-        }
 
 
 def plant_work(repo):
@@ -92,6 +38,9 @@ def assert_work_is_shown(board, dirty, landed):
     assert (ages["stuck"], ages[dirty], ages["running"]) == (hours(3), hours(2), young)
     assert limits == dict.fromkeys(ages, HOUR) | {"digest": 25 * HOUR}
     assert {subject for subject, share in shares.items() if share >= 1} == {"stuck", dirty}
+    assert board.latest("Late work by check") == {"unmerged_branch": 1, "dirty_worktree": 1}
+    assert sum(board.latest("Whose move it is").values()) == 2
+    assert board.latest("Why it is late") == {"stuck": hours(3), dirty: hours(2)}
     assert board.latest("Unmerged branch age") == {
         "stuck (app, busy)": hours(3),
         "a/claimed (app, busy)": young,
@@ -112,6 +61,10 @@ def assert_both_hosts_are_watched(board):
     assert board.choices("repo", instance="busy") == {"app"}
     assert board.stat("Since the last scan") == pytest.approx(0, abs=120)
     assert board.stat("Self-test") == 1
+    watches, unwatched, since_read, missed = (
+        board.latest("File events", index, instance="busy")["app"] for index in range(4)
+    )
+    assert (watches > 0, unwatched, since_read, missed) == (True, 0, pytest.approx(0, abs=120), 0)
     assert board.latest("Findings", repo="quiet") == {}
     for title in ("Late work", "Exporters down", "Repositories unwatched"):
         assert board.stat(title, instance="calm") == 0
@@ -121,16 +74,6 @@ def assert_calm_host_is_not_called_clear(board, state, unwatched, down):
     assert board.latest("Scans") == {"app (busy)": SCANNED, "quiet (calm)": state}
     assert board.stat("Late work", instance="calm") is None
     assert (board.stat("Repositories unwatched"), board.stat("Exporters down")) == (unwatched, down)
-
-
-def settles(assertions, *arguments):
-    """On a loaded machine any one scrape may time out, and take its series with it."""
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        with suppress(AssertionError, KeyError):
-            return assertions(*arguments)
-        time.sleep(0.5)
-    return assertions(*arguments)
 
 
 def test_the_panels_show_the_work_and_never_call_an_unwatched_host_clear(repo, tmp_path):
@@ -157,5 +100,4 @@ def test_the_panels_show_the_work_and_never_call_an_unwatched_host_clear(repo, t
         settles(assert_calm_host_is_not_called_clear, board, NO_DATA, None, 1)
         assert {SCANNED, FAILED} <= set(board.series("Scans")["quiet (calm)"])
 
-    every = {(title, i) for title, panel in PANELS.items() for i in range(len(panel["targets"]))}
-    assert board.seen == every
+    assert board.seen == queries_of(PANELS.keys() - HISTORY_PANELS - FORGE_PANELS)

@@ -15,6 +15,29 @@ TABLES = {
         [3, 86400, 60],
         {"Latest run": "Failed", "Since success": "1 day", "Took": "1 minute"},
     ),
+    "Why it is late": ([7200], {"Age": "2 hours"}),
+    "Time to land": (
+        [12, 1800, 7200],
+        {"Landed": "12", "Median": "30 minutes", "90th percentile": "2 hours"},
+    ),
+    "Forges": (
+        [0, 3600, 40, 900],
+        {
+            "Latest read": "Failed",
+            "Since a good read": "1 hour",
+            "Requests": "40",
+            "Quota left": "900",
+        },
+    ),
+    "File events": (
+        [300, 2, 60, 1],
+        {
+            "Watches": "300",
+            "Unwatched worktrees": "2",
+            "Since a full read": "1 minute",
+            "Missed changes": "1",
+        },
+    ),
 }
 
 
@@ -22,7 +45,7 @@ TABLES = {
 def test_names_stay_as_they_are_written_and_numbers_get_their_units(title):
     panel, (values, cells) = PANELS[title], TABLES[title]
     columns = panel["transformations"][1]["options"]["renameByName"]
-    labels = [name for name in columns if not name.startswith("Value #")]
+    labels = [name for name in columns if not name.startswith("Value")]
     results = {
         target["refId"]: [
             {"metric": dict.fromkeys(labels, name), "value": [0, str(value)]} for name in NAMES

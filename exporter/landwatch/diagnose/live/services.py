@@ -108,7 +108,7 @@ class Exporter(Service):
     """A running `landwatch serve`. Only the metrics about its own health are parsed."""
 
     name, title = "exporter", "the exporter"
-    metric_prefix = "landwatch_(?:last_|scan_interval|self_test|config|state|clock|late_findings)"
+    metric_prefix = "landwatch_(?:last_|scan_interval|self_test|config|state|late_findings)"
 
 
 class Relay(Service):

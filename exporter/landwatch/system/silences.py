@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 TIMEOUT = 2.0
 _SILENCED_ALERTS = "/api/v2/alerts?active=false&filter=service%3D%22landwatch%22"
-_FINDING_LABELS = ("check", "repo", "severity", "subject")
+_FINDING_LABELS = ("agent", "check", "repo", "severity", "subject", "waiting_on")
 
 
 class _Matcher(Struct, rename="camel"):

@@ -17,10 +17,9 @@ _LOADED_AT = "landwatch_config_last_reload_success_timestamp_seconds"
 _EXPORTER_FAULTS = (
     ("last_scan_success", "repo", "has not scanned {}", f"see its status page; {JUST_STARTED}"),
     ("last_fetch_success", "repo", "cannot fetch {}", "see its status page for git's error"),
-    ("last_forge_read_success", "repo", "cannot read the forge of {}", "see its status page"),
-    ("clock_healthy", "repo", "sees a wrong clock in scans of {}", "set this host's clock"),
+    ("last_forge_success", "repo", "cannot read the forge of {}", "see its status page"),
     ("self_test_success", "check", "fails its self-test for {}", "read its log for the cause"),
-    ("state_healthy", "", "cannot use its state folder", "see its status page for the cause"),
+    ("state_healthy", "", "has a fault in its state folder or clock", "see its status page"),
     (
         "config_last_reload_successful",
         "",

@@ -9,7 +9,7 @@ from landwatch.checks.context import Context
 from landwatch.checks.jobs import check_job
 from landwatch.checks.supervisor import check_supervisors
 from landwatch.checks.tasks.summary import summarize
-from landwatch.checks.tasks.task import Closed, TaskResult, as_settled, check_task
+from landwatch.checks.tasks.task import ClosureTimes, TaskResult, as_settled, check_task
 from landwatch.checks.work import describe, own_commits
 from landwatch.model.decisions import Decisions
 from landwatch.model.declared import (
@@ -43,7 +43,7 @@ def check_declared(
     context: Context, declared: DeclaredFacts, decisions: Decisions
 ) -> DeclaredResult:
     worktrees = {worktree.path: worktree for worktree in context.facts.worktrees}
-    closed = Closed(decisions)
+    closed = ClosureTimes(decisions)
     results = [
         check_task(context, facts, worktrees.get(facts.worktree or ""), closed)
         for facts in declared.tasks

@@ -14,6 +14,8 @@ DEGRADED_IN_A_ROW = 3
 
 
 class JobResult(Struct, frozen=True):
+    """What the checks made of one job."""
+
     status: JobStatus
     memory: JobMemory
     findings: list[Finding]

@@ -19,9 +19,11 @@ _FORWARDED = (*_STOPPING, signal.SIGUSR1, signal.SIGUSR2)
 
 
 class Exit(Struct, frozen=True):
+    """How one command ended."""
+
     status: int
     """As a shell would report it."""
-    story: str
+    description: str
     killed: bool = False
     chosen: bool = False
     """The command itself chose the status."""

@@ -69,14 +69,14 @@ def _perform(
     processes: Processes, request: RunRequest, tell: Callable[[str], None]
 ) -> tuple[Outcome, int, str]:
     ended = processes.run(request.command)
-    outcome, note = _outcome(ended, request.degraded), f"it {ended.story}"
+    outcome, note = _outcome(ended, request.degraded), f"it {ended.description}"
     if not ended.chosen:
-        tell(f"{request.job}: {request.command[0]} {ended.story}")
+        tell(f"{request.job}: {request.command[0]} {ended.description}")
     if request.gate and outcome in ("success", "degraded"):
         gate = processes.run(("/bin/sh", "-c", request.gate))
         if gate.status:
-            tell(f"{request.job} has failed: its gate {gate.story}")
-            return "failed", gate.status, f"its gate {gate.story}"
+            tell(f"{request.job} has failed: its gate {gate.description}")
+            return "failed", gate.status, f"its gate {gate.description}"
     return outcome, ended.status, note
 
 

@@ -10,6 +10,8 @@ from landwatch.model.declared import Delivery, JobFacts, JobRuns
 
 
 class JobScanner:
+    """Reads one repository's jobs. It is kept between scans."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._deliveries: dict[tuple[str, tuple[str, ...]], Delivery | None] = {}

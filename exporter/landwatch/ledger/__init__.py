@@ -1,1 +1,1 @@
-"""What people and agents declared: tasks, job runs and closures."""
+"""What people and agents declared: tasks, job runs, closures and leases."""

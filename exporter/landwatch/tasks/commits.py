@@ -8,6 +8,8 @@ _MAX_REMEMBERED = 50_000
 
 
 class Commits:
+    """What git has said about commits: their trees, their times, and what reaches them."""
+
     def __init__(self) -> None:
         self._objects: dict[str, str] = {}
         self._times: dict[str, int] = {}

@@ -17,6 +17,8 @@ _LEAVES = ("checkout:", "reset:", "branch:")
 
 
 class Step(Struct, frozen=True):
+    """One reflog entry that a task's own work went through."""
+
     before: str
     """Where the ref stood just before, as a revision."""
     commit: str

@@ -13,7 +13,9 @@ from landwatch.tasks.refs import RefState
 from landwatch.tasks.tracing import Place, Trace, Tracer
 
 
-class _Case(Struct, gc=False):
+class _TracedTask(Struct, gc=False):
+    """A task, and the commits found for it so far."""
+
     task: Task
     place: Place
     seen: TaskMemory
@@ -22,7 +24,7 @@ class _Case(Struct, gc=False):
 
 
 class WorkProver:
-    """Kept between scans, for what it has already asked git."""
+    """Finds out whether each task's own commit has landed. It is kept between scans."""
 
     def __init__(self) -> None:
         self._commits = Commits()
@@ -37,7 +39,7 @@ class WorkProver:
     ) -> dict[str, Work]:
         """A task with no change of its own is left out."""
         self._commits.trim()
-        cases = [_Case(task, place, memory[task.id]) for task, place in tasks]
+        cases = [_TracedTask(task, place, memory[task.id]) for task, place in tasks]
         heads = view.landings({case.place.head for case in cases if case.place.head})
         self._trace(cases, Tracer(view.git, refs, self._commits), heads)
         traced = [(case, case.trace) for case in cases if case.trace]
@@ -64,7 +66,7 @@ class WorkProver:
             )
         return works
 
-    def _trace(self, cases: list[_Case], tracer: Tracer, heads: dict[str, Landing]) -> None:
+    def _trace(self, cases: list[_TracedTask], tracer: Tracer, heads: dict[str, Landing]) -> None:
         for case in cases:
             if claimed := _claimed(case.task, case.seen):
                 case.trace = Trace(claimed)
@@ -81,7 +83,7 @@ class WorkProver:
                 case.successor = case.seen.commit if case.task.commit else None
 
     def _is_own(
-        self, case: _Case, trace: Trace, landing: Landing, committed_at: int, view: GitView
+        self, case: _TracedTask, trace: Trace, landing: Landing, committed_at: int, view: GitView
     ) -> bool:
         """It is not if it changes nothing, or if trunk had it before the task began."""
         if landing.pending:
@@ -112,7 +114,7 @@ def _claimed(task: Task, seen: TaskMemory) -> str | None:
     return seen.commit if task.claim == "done" and seen.report == task.report else None
 
 
-def _without_reflog(case: _Case, tracer: Tracer, heads: dict[str, Landing]) -> Trace | None:
+def _without_reflog(case: _TracedTask, tracer: Tracer, heads: dict[str, Landing]) -> Trace | None:
     head, seen = case.place.head, case.seen
     is_new = head and head != seen.commit and heads[head].method != Method.ANCESTOR
     if head and is_new and tracer.is_only_there(case.task, case.place):

@@ -17,6 +17,8 @@ _MERGE = re.compile(r"merge (\S+): (Fast-forward|Merge made)")
 
 
 class RefState:
+    """A repository's refs, worktrees and reflogs at one moment."""
+
     def __init__(
         self,
         *,

@@ -26,12 +26,16 @@ class Place(Struct, frozen=True):
 
 
 class Trace(Struct, frozen=True):
+    """The last commit that a task made."""
+
     commit: str
     witnessed: bool = False
     """A reflog shows that it was made there after the task began."""
 
 
 class _Log(Struct, frozen=True):
+    """The part of one reflog that concerns a task."""
+
     steps: list[Step]
     adopted: str | None
     """What had been made there just before the task was declared."""
@@ -56,6 +60,8 @@ def place_of(task: Task, refs: RefState, taken: Collection[str] = ()) -> Place:
 
 
 class Tracer:
+    """Follows tasks through the reflogs of their branches and worktrees."""
+
     def __init__(self, git: Git, refs: RefState, commits: Commits) -> None:
         self._git = git
         self._refs = refs

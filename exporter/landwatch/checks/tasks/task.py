@@ -33,7 +33,7 @@ class TaskResult(Struct, frozen=True, gc=False):
     findings: tuple[Finding, ...] = ()
 
 
-class Closed:
+class ClosureTimes:
     """When things were closed for good."""
 
     def __init__(self, decisions: Decisions) -> None:
@@ -69,7 +69,7 @@ def as_settled(facts: TaskFacts) -> TaskResult:
 
 
 def check_task(
-    context: Context, facts: TaskFacts, worktree: Worktree | None, closed: Closed
+    context: Context, facts: TaskFacts, worktree: Worktree | None, closed: ClosureTimes
 ) -> TaskResult:
     task = facts.task
     check = _TaskCheck(context, facts, worktree)
@@ -192,7 +192,7 @@ class _TaskCheck:
         return self._context.clock(f"task place {task.id}", mark, at)
 
     def _could_have_made(self, edits: Edits) -> bool:
-        """Git cannot tell who made an edit, so a guest is not held to those that it leaves."""
+        """Git cannot tell who made an edit, so one that shares a worktree is not held to it."""
         task = self._task
         if task.shared and task.claim == "done":
             return False
@@ -311,7 +311,7 @@ class _TaskCheck:
             )
         elif self._edits and facts.worktree:
             command = context.git("status", at=facts.worktree)
-        # Closing a guest that made nothing must not close its host's work.
+        # Closing one that shares a worktree and made nothing must not close the work there.
         stands_in = not task.shared or self.has_output()
         return context.finding(
             check,

@@ -230,3 +230,30 @@ def test_a_scan_that_fails_ends_nothing(repo):
     assert not scan(repo, trunk="absent").ok
     assert (list(recorded().open), recorded().ended) == (before, ())
     assert pieces(repo) == before
+
+
+@pytest.mark.parametrize("keeps_branch", [False, True])
+def test_work_has_not_landed_once_trunk_is_rewound(repo, keeps_branch):
+    repo.branch("work")
+    (first,) = pieces(repo)
+    squash = repo.squash("work")
+    if not keeps_branch:
+        repo.git("branch", "-D", "work")
+    assert outcomes(repo) == [("work", "landed")]
+    repo.git("reset", "-q", "--hard", "HEAD~1")
+    assert outcomes(repo) == [("work", "open" if keeps_branch else "lost")]
+    repo.git("reset", "-q", "--hard", squash)
+    assert [(each.id, each.outcome) for each in pieces(repo)] == [(first.id, "landed")]
+
+
+def test_a_task_that_lands_twice_has_two_pieces_which_share_its_cost(repo):
+    tree = repo.worktree("tree", "-b", "work")
+    tree.age = repo.age = 0
+    run(tree, "task", "start", "T-1")
+    for name in ("one.txt", "two.txt"):
+        tree.commit({name: name})
+        scan(repo)
+        repo.git("merge", "-q", "--ff-only", "work")
+        scan(repo)
+    run(tree, "task", "done", "T-1", "--cost", "3")
+    assert [(each.outcome, each.cost) for each in pieces(repo)] == [("landed", 1.5)] * 2

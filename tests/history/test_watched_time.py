@@ -6,13 +6,8 @@ from contextlib import contextmanager
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from landwatch.config.folders import default_state_dir
-from landwatch.config.load import Flags, load_config
-from landwatch.scanner.discovery import Discovery
-from landwatch.scanner.watch import Watch
+import support.history
 from landwatch.store import scans
-from landwatch.store.store import Store
-from landwatch.system.deadline import Deadline
 from support.commands import landwatch
 from support.history import outcomes, recorded
 from support.repos import DAY, HOUR
@@ -22,20 +17,13 @@ from support.scanning import scan
 @contextmanager
 def serving(repo, machine):
     """Yields a function that waits, scans as a server does, and returns the history's summary."""
-    store = Store(default_state_dir())
-    (target,) = Discovery(store, record=True).targets(load_config(Flags(repos=(str(repo),))))
-    watch = Watch(target, store, record=True)
-    watch.interval = 600
+    with support.history.serving(repo, 600) as scan_again:
 
-    def after(seconds):
-        machine.wait(seconds)
-        watch.scan(Deadline(60))
-        return watch.report.history
+        def after(seconds):
+            machine.wait(seconds)
+            return scan_again().history
 
-    try:
         yield after
-    finally:
-        watch.close()
 
 
 def minutes_late(history, subject="work"):

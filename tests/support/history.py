@@ -1,9 +1,15 @@
 """Reads the work history back from the store."""
 
 import time
+from contextlib import contextmanager
 
 from landwatch.config.folders import default_state_dir
+from landwatch.config.load import Flags, load_config
+from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.watch import Watch
 from landwatch.store.reading import work_history
+from landwatch.store.store import Store
+from landwatch.system.deadline import Deadline
 from support.scanning import scan
 
 
@@ -11,6 +17,25 @@ def recorded(since=0):
     """The history of the one repository on record."""
     (history,) = work_history(default_state_dir(), since, time.time() + 1)
     return history
+
+
+@contextmanager
+def serving(repo, interval, **flags):
+    """Yields a function that scans and returns the report, with what a server keeps in between."""
+    store = Store(default_state_dir())
+    config = load_config(Flags(repos=(str(repo),), **flags))
+    (target,) = Discovery(store, record=True).targets(config)
+    watch = Watch(target, store, record=True)
+    watch.interval = interval
+
+    def scan_again():
+        watch.scan(Deadline(120))
+        return watch.report
+
+    try:
+        yield scan_again
+    finally:
+        watch.close()
 
 
 def pieces(repo, **flags):

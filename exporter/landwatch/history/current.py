@@ -47,6 +47,8 @@ class Current(Struct):
     tip: Tip | None = None
     """Set if it has commits that have not landed."""
     fingerprint: str = ""
+    dropped: frozenset[str | None] = frozenset()
+    """The commits that trunk has lost, if that is what it is."""
     starts: list[float] = []
     """When each of its commits, edits or stash entry began. Empty if it has none."""
     tasks: list[CurrentTask] = []
@@ -62,6 +64,10 @@ class Current(Struct):
     @property
     def every_finding(self) -> list[Finding]:
         return [*self.findings, *self.covered, *(finding for finding, _ in self.closed)]
+
+    @property
+    def is_gone(self) -> bool:
+        return any(finding.is_gone for finding in self.every_finding)
 
     @property
     def open_tasks(self) -> list[CurrentTask]:
@@ -154,6 +160,9 @@ class _Places:
         if finding.is_gone:
             work = Current(finding.subject, finding.branch, finding.worktree)
             self.missing.append(work)
+            if finding.subject == self._git.trunk:
+                lost = (each for each in self._git.deleted if each.subject == finding.subject)
+                work.dropped = frozenset(commit for each in lost for commit in each.dropped)
         else:
             work = self._at(finding.branch, finding.worktree, finding.subject)
             if work.starts or not _is_content(finding):

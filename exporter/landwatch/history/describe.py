@@ -1,5 +1,6 @@
 """Brings the details of one piece of work up to date."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from landwatch.history.current import Current, CurrentTask
 from landwatch.history.state import Tracked
 from landwatch.model.agents import UNKNOWN
+from landwatch.model.declared import TaskStatus
 from landwatch.model.report import Finding
 from landwatch.model.work import Piece, WorkOutcome
 
@@ -16,7 +18,7 @@ _SEVERITIES = ("critical", "warning", "info")
 def described(tracked: Tracked, work: Current, now: float) -> Tracked:
     """With the names, content and findings that it has now. Its outcome is left as it is."""
     piece, every = tracked.piece, work.every_finding
-    if work.starts and not tracked.merged:
+    if work.starts and not tracked.merged and not (work.dropped and piece.branch):
         piece = _with_content(piece, work)
     elif work.tasks and not piece.fingerprint:
         declared = work.tasks[0].facts
@@ -55,20 +57,29 @@ def with_tasks(tracked: Tracked, tasks: list[CurrentTask]) -> Tracked:
         return tracked
     piece = tracked.piece
     declared = [task.facts.task for task in tasks]
-    own = next((task for task in declared if not task.shared), declared[0])
+    own = max(declared, key=lambda task: (not task.shared, task.origin.time))
     piece = replace(
         piece,
         task=piece.task if own.shared and piece.task else own.id,
         agent=own.agent or piece.agent,
     )
-    return with_costs(replace(tracked, piece=piece), ((task.key, task.cost) for task in tasks))
+    costs = tracked.tasks | {task.key: task.cost for task in tasks}
+    return replace(tracked, piece=piece, tasks=costs)
 
 
-def with_costs(tracked: Tracked, costs: Iterable[tuple[str, float | None]]) -> Tracked:
-    tasks = tracked.tasks | dict(costs)
-    known = [cost for cost in tasks.values() if cost is not None]
-    piece = replace(tracked.piece, cost=sum(known) if known else None)
-    return replace(tracked, piece=piece, tasks=tasks)
+def with_costs(pieces: dict[str, Tracked], statuses: Iterable[TaskStatus]) -> dict[str, Tracked]:
+    """A task's cost is shared evenly among its pieces. It may arrive after they have ended."""
+    shares = Counter(task for each in pieces.values() for task in each.tasks)
+    latest = {task.partition(" ")[2]: task for task in sorted(shares)}
+    reported = {latest[each.id]: each.cost for each in statuses if each.id in latest}
+    updated = {}
+    for key, tracked in pieces.items():
+        if tracked.tasks:
+            tasks = {task: reported.get(task, cost) for task, cost in tracked.tasks.items()}
+            known = [cost / shares[task] for task, cost in tasks.items() if cost is not None]
+            piece = replace(tracked.piece, cost=sum(known) if known else None)
+            updated[key] = replace(tracked, piece=piece, tasks=tasks)
+    return pieces | updated
 
 
 def ended(
@@ -97,12 +108,12 @@ def ended(
 
 def _with_content(piece: Piece, work: Current) -> Piece:
     if work.stash:
-        return replace(piece, stashes=(work.stash,), fingerprint=work.fingerprint)
+        return replace(piece, tip=None, stashes=(work.stash,), fingerprint=work.fingerprint)
     return replace(
         piece,
         branch=work.branch,
         worktree=work.worktree or piece.worktree,
-        tip=work.tip.commit if work.tip else piece.tip,
+        tip=work.tip.commit if work.tip else piece.tip if work.is_gone else None,
         fingerprint=work.fingerprint or piece.fingerprint,
         stashes=(),
     )

@@ -7,26 +7,43 @@ from landwatch.history.current import Current
 from landwatch.history.state import Tracked
 from landwatch.model.facts import Ending, Outcome
 
-_GONE = ("lost", "discarded")
+_GOES_ON = (None, "closed", "declined")
+"""After any other outcome, more work by the same task is another piece."""
+
+
+def just_gone(subject: str) -> tuple[str, str, str]:
+    """Stands for `missing_key` until the piece is paired with its finding."""
+    return ("", subject, "")
 
 
 def missing_key(work: Current) -> tuple[str, str, str]:
     return (work.every_finding[0].check, work.name, work.fingerprint)
 
 
-def piece_that_ended(ending: Ending, pieces: dict[str, Tracked]) -> list[str]:
+def pieces_that_ended(
+    ending: Ending, pieces: dict[str, Tracked], missing: list[Current]
+) -> list[str]:
     """The ids of the pieces that an ending is about: more than one, if one was merged in."""
     here = [key for key, each in pieces.items() if ending.subject in each.places]
-    gone = [
+    if ending.outcome in (Outcome.LOST, Outcome.DISCARDED) or ending.of != "commits":
+        return [] if ending.in_part else here
+    # A name can be both lost and in use again.
+    reported = set(map(missing_key, missing))
+    found_again = [
         key
         for key, each in pieces.items()
-        if each.missing
-        and each.missing[1] == ending.subject
-        and ending.outcome in (Outcome.LANDED, Outcome.MOVED, Outcome.ARCHIVED)
+        if each.missing and each.missing[0] and each.missing not in reported
+        if each.missing[1] == ending.subject
     ]
-    # A name can be both lost and in use again.
-    same = [key for key in gone if ending.commit and pieces[key].piece.tip == ending.commit]
-    return same or here or gone[:1]
+    same = [
+        key
+        for key, each in pieces.items()
+        if each.piece.outcome == "lost" and each.piece.tip == ending.commit
+    ]
+    if same:
+        marks = {pieces[key].missing for key in same}
+        return [*same, *(k for k in found_again if k not in same and pieces[k].missing in marks)]
+    return found_again if ending.in_part else here or found_again
 
 
 def identify(
@@ -40,6 +57,8 @@ def identify(
     matcher = _Matcher(pieces, content)
     matcher.match(missing, lambda work: matcher.reported[missing_key(work)])
     matcher.match(missing, matcher.deleted)
+    matcher.match(missing, matcher.rewound)
+    matcher.match(missing, matcher.merged_in, also_matched=True)
     matcher.match(content, matcher.renamed_from)
     matcher.match(content, lambda work: matcher.at[work.places[0]] if work.places else ())
     matcher.match(content, matcher.recovered)
@@ -47,7 +66,6 @@ def identify(
     matcher.match(content, matcher.of_tasks, also_matched=True)
     matcher.match(missing, lambda work: matcher.gone_from[work.name][:1])
     matcher.match(missing, lambda work: matcher.at[work.name])
-    matcher.match(missing, lambda work: matcher.with_content[work.fingerprint][:1])
     pairs = [(work, matcher.found[id(work)]) for work in (*missing, *content)]
     # A task with nothing in its place may belong to work that is elsewhere, or gone.
     for work in (work for work in there if not work.starts):
@@ -108,9 +126,26 @@ class _Matcher:
             if was_there or (each.missing and each.missing[1] == work.name):
                 yield key
 
+    def rewound(self, work: Current) -> Iterable[str]:
+        """Those that had landed in commits that trunk has lost."""
+        for key, each in self._pieces.items() if work.dropped else ():
+            piece = each.piece
+            if piece.outcome == "landed" and not work.dropped.isdisjoint((piece.commit, piece.tip)):
+                yield key
+
+    def merged_in(self, work: Current) -> Iterable[str]:
+        for key in self.gone_from[work.name]:
+            if self._pieces[key].merged and self._pieces[key].missing == just_gone(work.name):
+                yield key
+
     def recovered(self, work: Current) -> Iterable[str]:
-        keys = (key for key in self.with_content[work.fingerprint] if key not in self._taken)
-        return [key for key in keys if self._pieces[key].piece.outcome != "landed"][:1]
+        for key in self.with_content[work.fingerprint]:
+            each = self._pieces[key]
+            # What has landed is back only if trunk was rewound. A copy of it is new work.
+            is_same_commit = work.tip and work.tip.commit == each.piece.tip
+            if key not in self._taken and (each.piece.outcome != "landed" or is_same_commit):
+                return [key, *(self.reported[each.missing] if each.missing else ())]
+        return ()
 
     def left_behind(self, work: Current) -> Iterable[str]:
         """Edits and detached commits stay with a worktree that switches branch."""
@@ -121,4 +156,4 @@ class _Matcher:
     def of_tasks(self, work: Current) -> Iterable[str]:
         for task in work.open_tasks:
             keys = self.with_task[task.key]
-            yield from (key for key in keys if self._pieces[key].piece.outcome not in _GONE)
+            yield from (key for key in keys if self._pieces[key].piece.outcome in _GOES_ON)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from landwatch.history.current import Current, CurrentTask, Scanned, current_work
 from landwatch.history.describe import described, ended, with_tasks
-from landwatch.history.identity import identify, missing_key, piece_that_ended
+from landwatch.history.identity import identify, just_gone, missing_key, pieces_that_ended
 from landwatch.history.state import History, Tracked
 from landwatch.model.agents import UNKNOWN, Marks, attribute
 from landwatch.model.facts import Ending, Fate, Landing, Outcome
@@ -49,20 +49,21 @@ class _Update:
         return self._pieces
 
     def _apply(self, ending: Ending) -> None:
-        if ending.in_part:
-            return
-        keys = piece_that_ended(ending, self._pieces)
+        git = self._scanned.facts.git
+        if ending.moved_to == git.trunk:
+            ending = replace(ending, outcome=Outcome.LANDED, trunk_commit=git.trunk_tips[0])
+        keys = pieces_that_ended(ending, self._pieces, self._missing)
         for key in keys:
             tracked = self._pieces[key]
             if ending.outcome == Outcome.MOVED and ending.moved_to:
                 if ending.of == "commits" or not tracked.piece.tip:
                     self._pieces[key] = self._moved(tracked, ending.moved_to)
             elif self._goes_on(tracked, ending):
-                if key not in self._fates or ending.of == "commits":
-                    self._fates[key] = ending
+                self._fates[key] = ending
             else:
                 self._pieces[key] = self._end(tracked, ending)
-        if not keys and ending.outcome == Outcome.LANDED and not self._has_landed(ending):
+        is_unseen = not (keys or ending.in_part) and ending.outcome == Outcome.LANDED
+        if is_unseen and ending.of == "commits" and not self._has_landed(ending):
             tracked = self._new(ending.subject, ending.landed_at or self._now)
             self._pieces[tracked.piece.id] = self._end(tracked, ending)
 
@@ -75,13 +76,10 @@ class _Update:
         return replace(tracked, places=places, missing=None, merged=tracked.merged or merged)
 
     def _goes_on(self, tracked: Tracked, ending: Ending) -> bool:
-        """Whether the piece is more than what ended, as a task is more than its first commit."""
-        if ending.outcome != Outcome.LANDED:
-            return ending.of != "commits"
-        homes = (work for work in self._there if not set(work.places).isdisjoint(tracked.places))
-        if ending.of != "commits" and (tracked.piece.tip or any(work.tip for work in homes)):
-            return True
-        return any(task.key in tracked.tasks for work in self._there for task in work.open_tasks)
+        """Whether the piece may be more than the edits or stash entry that ended."""
+        if ending.of == "commits":
+            return False
+        return ending.outcome != Outcome.LANDED or bool(tracked.piece.tip)
 
     def _end(self, tracked: Tracked, ending: Ending) -> Tracked:
         piece = tracked.piece
@@ -89,14 +87,13 @@ class _Update:
             piece = replace(piece, tip=ending.commit or piece.tip)
         if ending.outcome == Outcome.LANDED:
             piece = self._landed(piece, ending.trunk_commit, ending.landed_at, ending.release_line)
-        elif piece.outcome:
-            pass  # Work that was closed stays so when it is thrown away.
-        elif ending.outcome == Outcome.LOST:
-            piece = ended(piece, "lost", self._now)
-            return replace(tracked, piece=piece, places=(), missing=("", ending.subject, ""))
-        elif ending.outcome == Outcome.DISCARDED:
-            piece = ended(piece, "discarded", self._now)
-            return replace(tracked, piece=piece, places=(), missing=("", ending.subject, ""))
+        elif piece.outcome and not (piece.outcome == "lost" and ending.outcome == Outcome.ARCHIVED):
+            # Work that was closed stays so when it is thrown away.
+            return replace(tracked, piece=piece, places=(), missing=just_gone(ending.subject))
+        elif ending.outcome in (Outcome.LOST, Outcome.DISCARDED):
+            outcome: WorkOutcome = "lost" if ending.outcome == Outcome.LOST else "discarded"
+            piece = ended(piece, outcome, self._now)
+            return replace(tracked, piece=piece, places=(), missing=just_gone(ending.subject))
         else:
             piece = ended(piece, "closed", self._now, reason="kept under a ref that is not watched")
         return replace(tracked, piece=piece, places=(), missing=None)
@@ -158,22 +155,32 @@ class _Update:
             if piece.outcome != outcome:
                 piece = ended(piece, outcome, gone.since if is_new else self._now)
             piece = replace(piece, check=gone.check)
+        elif not work.starts and piece.outcome in ("landed", "lost", "discarded") and not verified:
+            pass  # Only its task is left.
         elif verified and not (work.starts or work.open_tasks):
+            if piece.outcome != "landed" and self._is_credited(verified):
+                return self._vanish(tracked)
             piece = self._verified(piece, verified, is_new=is_new)
         elif closure:
             piece = self._closed(piece, closure)
-        elif work.starts or (work.open_tasks and piece.outcome not in ("lost", "discarded")):
+        elif work.starts or work.open_tasks:
             piece = ended(piece, None, None)
-        elif not work.open_tasks:
+        else:
             return self._vanish(replace(tracked, piece=piece), work.tasks)
         if piece.outcome and not work.starts:
             tracked = replace(tracked, places=())
         return replace(tracked, piece=piece)
 
+    def _is_credited(self, task: CurrentTask) -> bool:
+        """Whether what verified the task is another of its pieces."""
+        return any(
+            task.key in each.tasks and each.piece.outcome == "landed"
+            for each in self._pieces.values()
+        )
+
     def _verified(self, piece: Piece, task: CurrentTask, *, is_new: bool) -> Piece:
-        work, fate = task.facts.work, self._fates.get(piece.id)
-        commit = (work and work.landing.proof) or (fate and fate.trunk_commit) or None
-        commit = commit or (work.commit if work else None)
+        work = task.facts.work
+        commit = (work.landing.proof or work.commit) if work else None
         line = work.landing.release_line if work else None
         if is_new:
             at = min(max(task.ended_at or 0, piece.opened_at), self._now)
@@ -216,16 +223,9 @@ class _Update:
         return None
 
     def _has_landed(self, ending: Ending) -> bool:
-        """A branch and its edits land together, and a forge may tell of it again."""
-        return any(
-            each.piece.outcome == "landed"
-            and (
-                (ending.trunk_commit and each.piece.commit == ending.trunk_commit)
-                or (ending.commit and each.piece.tip == ending.commit)
-                or (ending.of != "commits" and each.piece.worktree == ending.subject)
-            )
-            for each in self._pieces.values()
-        )
+        """A forge may tell of a landing that git has told of."""
+        landed = (each.piece for each in self._pieces.values() if each.piece.outcome == "landed")
+        return any(p.commit == ending.trunk_commit or p.tip == ending.commit for p in landed)
 
     def _add_unseen_landings(self) -> None:
         """Branches that were made and squashed since the last scan, and are still there."""

@@ -51,7 +51,7 @@ class HistoryWriter:
         inputs = (*seen, report.findings, report.covered, report.closed, len(late))
         endings = self._new_endings(scanned)
         if endings or self._seen != (history.pieces, inputs):
-            pieces = _with_late_costs(track_pieces(history, scanned, endings, now), report)
+            pieces = with_costs(track_pieces(history, scanned, endings, now), report.declared.tasks)
             history = _recorded(history, pieces, now, records)
         self._seen = (history.pieces, inputs)
         history = replace(history, coverage=covered)
@@ -65,21 +65,6 @@ class HistoryWriter:
         earlier, self._endings = self._endings, given
         fresh = (each for each in given if not any(each is old for old in earlier))
         return tuple(ending for each in fresh for ending in each)
-
-
-def _with_late_costs(pieces: dict[str, Tracked], report: RepoReport) -> dict[str, Tracked]:
-    """A session reports its cost when it ends, which may be after its work has landed."""
-    costs = {status.id: status.cost for status in report.declared.tasks}
-    latest: dict[str, str] = {}
-    for key in sorted(task for each in pieces.values() for task in each.tasks):
-        latest[key.partition(" ")[2]] = key
-    known = {key: cost for name, key in latest.items() if (cost := costs.get(name)) is not None}
-    return {
-        key: with_costs(each, ((task, known[task]) for task in each.tasks if task in known))
-        if each.tasks
-        else each
-        for key, each in pieces.items()
-    }
 
 
 def _recorded(

@@ -173,10 +173,11 @@ class ProofSearch:
 
     def _by_lines(self, pending: list[_OpenClaim], count: int) -> dict[Claim, Miss]:
         """Compare more files of each claim. It is refuted if trunk never made one of its edits."""
-        files = {each.files[path] for each in pending for path in each.uncompared[:count]}
+        files = {each.files[path]: None for each in pending for path in each.uncompared[:count]}
         new = [file for file in files if file.made is None]
-        theirs = {touch.change for file in new for touch in file.touches}
-        self._edits.load(self._repo, theirs.union(file.change for file in new))
+        # In the order of each file's history, git finds the bases of its deltas in its cache.
+        changes = (c for file in new for c in (file.change, *(t.change for t in file.touches)))
+        self._edits.load(self._repo, changes)
         for file in new:
             self._repo.git.deadline.remaining()
             file.compare_lines(self._edits)

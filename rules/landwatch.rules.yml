@@ -138,6 +138,9 @@ groups:
         labels: {alertname: LandwatchFetchFailing}
         expr: landwatch_last_fetch_success == 0
       - record: landwatch:fault
+        labels: {alertname: LandwatchForgeFailing}
+        expr: landwatch_last_forge_success == 0
+      - record: landwatch:fault
         labels: {alertname: LandwatchStateFailing}
         expr: landwatch_state_healthy == 0
       - record: landwatch:fault
@@ -166,10 +169,12 @@ groups:
             min_over_time(landwatch:exporter_up[2m]) == 0
             or landwatch:exporter_up unless on (job, instance) landwatch_build_info
           )
-          # And until a scan or a self-test has looked again.
+          # And until a scan, a self-test or a poll of the forge has looked again.
           or landwatch:previous_fault_seconds >= 0 and on (job, instance, repo) landwatch_last_scan_success == 0
           or landwatch:previous_fault_seconds{alertname="LandwatchSelfTestFailing", check!=""} >= 0
             and on (job, instance) (landwatch:exporter_up unless on (job, instance) landwatch_self_test_success)
+          or landwatch:previous_fault_seconds{alertname="LandwatchForgeFailing"} >= 0
+            and on (job, instance, repo) (landwatch_last_forge_timestamp_seconds unless landwatch_last_forge_success)
           or (landwatch:previous_fault_seconds >= 0) * 0 - 1
 
       # Part 4: alerts about the watcher, and escalation.
@@ -259,6 +264,14 @@ groups:
           description: &repository "{{ $labels.repo }} on {{ $labels.instance }}{{ with $value }}, for {{ humanizeDuration . }}{{ end }}"
           command: *scan
           runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchFetchFailing
+      - alert: LandwatchForgeFailing
+        expr: landwatch:fault_seconds{alertname="LandwatchForgeFailing"} >= 15 * 60
+        labels: *warning
+        annotations:
+          summary: The forge cannot be read, so what is known of pull requests is old
+          description: *repository
+          command: landwatch doctor
+          runbook_url: http://{{ $labels.instance }}/runbooks/LandwatchForgeFailing
       - alert: LandwatchStateFailing
         # A virtual machine that wakes sees its clock jump, which is a fault for four minutes.
         expr: landwatch:fault_seconds{alertname="LandwatchStateFailing"} >= 5 * 60

@@ -267,3 +267,17 @@ tests:
       - expr: last_over_time(ALERTS{alertname="LandwatchStateFailing"}[1h])
         eval_time: 12m
         exp_samples: []
+
+  - name: a forge that fails for 15 minutes warns, until a poll has worked
+    interval: 1m
+    input_series:
+      - {series: 'landwatch_build_info{job="landwatch", instance="a"}', values: 1x30}
+      - {series: 'landwatch_last_forge_timestamp_seconds{job="landwatch", instance="a", repo="r"}', values: 0x30}
+      - {series: 'landwatch_last_forge_success{job="landwatch", instance="a", repo="r"}', values: 1 0x19 stale _x4 1x4}
+    promql_expr_test:
+      - expr: &alerts group by (repo, severity) (ALERTS{alertname="LandwatchForgeFailing"})
+        eval_time: 15m
+        exp_samples: []
+      - {expr: *alerts, eval_time: 16m, exp_samples: [{labels: '{repo="r", severity="warning"}', value: 1}]}
+      - {expr: *alerts, eval_time: 25m, exp_samples: [{labels: '{repo="r", severity="warning"}', value: 1}]}
+      - {expr: *alerts, eval_time: 26m, exp_samples: []}

@@ -15,14 +15,6 @@ from landwatch.system.shipped import shipped
 (GROUP,) = yaml.safe_load(shipped(RULES).read_text())["groups"]
 ALERTS = {rule["alert"]: rule for rule in GROUP["rules"] if "alert" in rule}
 RUNBOOKS = {file.stem for file in shipped("docs/runbooks").iterdir()}
-ARRIVING = {
-    "LandwatchNoPullRequest",
-    "LandwatchBlockedPullRequest",
-    "LandwatchReadyToMerge",
-    "LandwatchStrandedWork",
-    "LandwatchDiscardedWork",
-    "LandwatchForgeFailing",
-}
 
 
 def test_every_check_has_an_alert_with_its_severity_and_summary():
@@ -39,11 +31,11 @@ def test_a_summary_holds_no_label_since_titles_are_not_escaped():
 
 def test_every_alert_is_in_the_guide_and_every_runbook_has_an_alert():
     guide = shipped("docs/alerts.md").read_text()
-    assert set(re.findall(r"\(runbooks/(\w+)\.md\)", guide)) | ARRIVING == {*ALERTS, *ARRIVING}
-    assert {*ALERTS, *ARRIVING} == RUNBOOKS | ARRIVING
+    assert set(re.findall(r"\(runbooks/(\w+)\.md\)", guide)) == ALERTS.keys()
+    assert ALERTS.keys() == RUNBOOKS
 
 
-@pytest.mark.parametrize("name", sorted(RUNBOOKS & ALERTS.keys()))
+@pytest.mark.parametrize("name", ALERTS)
 def test_an_alert_links_to_a_runbook_whose_commands_exist(name):
     annotations = ALERTS[name]["annotations"]
     assert annotations["runbook_url"].endswith(f"/runbooks/{name}")

@@ -95,6 +95,16 @@ def test_edits_that_are_finished_landed_and_cleaned_up_between_scans(repo, dirty
     assert findings(repo) == {}
 
 
+def test_aborting_a_merge_that_was_stuck_discards_nothing(repo, agent):
+    agent.edit_line(3, "ours")
+    repo.edit_line(3, "theirs")
+    agent.git("merge", "main", check=False)
+    agent.idle()
+    assert "dirty_worktree:agent" in late(repo)
+    run(agent, "merge --abort")
+    assert gone(repo) == {}
+
+
 def test_a_file_that_becomes_ignored_is_still_there(repo, dirty):
     dirty.write({".gitignore": "new.txt\n"})
     assert gone(repo) == {}

@@ -3,7 +3,7 @@
 import pytest
 
 from support.commands import landwatch
-from support.missing import run
+from support.missing import recover, run
 from support.repos import Repo
 from support.scanning import findings, late
 
@@ -70,7 +70,8 @@ def test_commits_that_reach_a_branch_on_the_remote_after_it_has_landed(repo, for
     for _ in range(2):
         assert list(findings(repo, fetch=True)) == ["awaiting_merge:work"]
     run(forge, "push origin :work")
-    assert list(findings(repo, fetch=True)) == ["lost_work:work"]
+    recover(findings(repo, fetch=True)["lost_work:work"])
+    assert list(findings(repo, fetch=True)) == [f"unmerged_branch:recovered/{forge.tip()[:12]}"]
 
 
 def test_a_checkout_that_is_marked_bare_by_mistake_is_still_read(repo):

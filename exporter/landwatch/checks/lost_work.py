@@ -102,6 +102,8 @@ def _recovery(context: Context, deleted: DeletedWork) -> str:
         if name_is_free and deleted.subject[0] != "-"
         else f"recovered/{commit[:12]}"
     )
+    if deleted.kept_in:
+        return context.git("fetch", deleted.kept_in, f"{commit}:refs/heads/{name}")
     if context.facts.is_clone:
         return context.git("branch", name, commit)
     return context.git(

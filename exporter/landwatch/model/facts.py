@@ -185,6 +185,8 @@ class DeletedWork(Struct, frozen=True):
     """Which of the tip's commits are missing, unless all are."""
     paths: tuple[str, ...] = ()
     """Some of the files that they change."""
+    kept_in: str | None = None
+    """landwatch's copy of the remote, if the clone never had them."""
 
 
 EndingOf = Literal["commits", "edits", "stash"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 
 from landwatch.git.branches.reach import Reach
 from landwatch.git.branches.releases import Proofs
@@ -36,9 +37,15 @@ class Lookups:
         self.inspector = inspector
         self._git = git
         self._reaches = reaches
+        self._landings: dict[str, Landing] = {}
 
     def landing(self, commit: str) -> Landing:
-        return self.proofs.landings([commit])[commit]
+        return self._landings.get(commit) or self.landings([commit])[commit]
+
+    def landings(self, commits: Collection[str]) -> dict[str, Landing]:
+        """Ask about many at once: it is quicker, and a later commit can prove an earlier one."""
+        self._landings |= (found := self.proofs.landings(commits))
+        return found
 
     def reach(self, purpose: str, tips: Collection[str]) -> Reach:
         known, trunk = self._reaches.get(purpose), self.snapshot.trunk_tips
@@ -61,6 +68,15 @@ class Lookups:
     def copy_on_remote(self, branch: str) -> str | None:
         remote = self.snapshot.remote
         return self.snapshot.pushed.get(f"{remote.name}/{branch}") if remote else None
+
+    def fetched_only_into(self, commit: str) -> Path | None:
+        """The folder of landwatch's own that has a commit which the clone never fetched."""
+        clone, *fetched = self.snapshot.object_dirs
+        for objects in (clone, *fetched) if self._git and fetched else ():
+            git = Git.inside(objects.parent, self.repo.git.deadline)
+            if git.attempt("cat-file", "-e", commit).status == 0:
+                return None if objects == clone else objects.parent
+        return None
 
     def reflog(self, subject: str, tip: str, *, is_branch: bool) -> list[Move]:
         """Of a branch, or of a worktree's HEAD, up to the tip that this scan listed.

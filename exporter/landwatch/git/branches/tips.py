@@ -32,11 +32,11 @@ class Tips:
             for name, commit in watched.items()
             if (copy := lookups.copy_on_remote(name)) and copy != commit
         }
-        self._landings = lookups.proofs.landings({*commits, *memory.witnesses, *copies.values()})
+        self._landings = lookups.landings({*commits, *memory.witnesses, *copies.values()})
         ignored = [c for name, c in snapshot.branches.items() if settings.ignores_branch(name)]
         later = self._built_on({c for c in commits if self._landings[c].pending}, ignored)
         if later - self._landings.keys():
-            self._landings = lookups.proofs.landings(self._landings.keys() | later)
+            self._landings = lookups.landings(self._landings.keys() | later)
         proving = (self._landings[commit].witness for commit in commits)
         self.witnesses = {*later, *filter(None, proving)}
 
@@ -88,7 +88,7 @@ class Tips:
         if self._landings[copy].last_at < ours.last_at:
             return False
         theirs = self._lookups.pushed.first_parents(copy, _MAX_ADDED_ON_REMOTE)
-        landings = self._lookups.proofs.landings(theirs).values()
+        landings = self._lookups.landings(theirs).values()
         return any(_is_same_change(ours, each) for each in landings)
 
     def _detached(self, path: str, commit: str) -> Tip:
@@ -121,7 +121,7 @@ class Tips:
             for subject, moves in self._reflogs.items()
             if (commit := tips[subject]) not in self._seen_at
         }
-        landings = self._lookups.proofs.landings({c for each in earlier.values() for c in each})
+        landings = self._lookups.landings({c for each in earlier.values() for c in each})
         return {commit: [landings[each] for each in earlier[commit]] for commit in earlier}
 
 

@@ -6,8 +6,13 @@ from msgspec.structs import replace
 
 from landwatch.config.settings import RepoSettings
 from landwatch.git.branches.reach import rev_list
-from landwatch.git.landing.prover import MISSING
-from landwatch.git.missing.commits import Commit, changed_paths, read_commits
+from landwatch.git.landing.prover import MISSING, NOT_YET
+from landwatch.git.missing.commits import (
+    Commit,
+    changed_paths,
+    read_by_id,
+    read_commits,
+)
 from landwatch.git.missing.content import Content
 from landwatch.git.missing.places import Places
 from landwatch.git.missing.rewrites import Rewrite, compare
@@ -19,7 +24,6 @@ from landwatch.model.text import to_text
 
 _MAX_PATHS = 20
 _MAX_COMMITS = 200
-NOT_YET = "it is not judged yet"
 
 
 class MissingCommits:
@@ -40,7 +44,7 @@ class MissingCommits:
                     self._end(followed, Outcome.ARCHIVED, followed.commit)
             elif followed.gone:
                 self._settle(followed, followed.commit)
-            elif self._lookups.landing(followed.commit).reason.startswith(NOT_YET):
+            elif self._lookups.landing(followed.commit).reason == NOT_YET:
                 tip = places.tips.get(followed.subject)
                 self.undecided += [key] * (not tip or tip.commit != followed.commit)
             else:
@@ -234,7 +238,11 @@ class MissingCommits:
         holder = Holder.REMOTE if is_pushed else Holder.NOTHING
         tip = Tip(commit, landing, changed_at, holder, followed.former_names)
         paths = followed.paths or self._paths(followed, commit, landing.base)
-        self.deleted.append(DeletedWork(subject, tip, followed.is_branch, followed.dropped, paths))
+        folder = None if is_pushed else lookups.fetched_only_into(commit)
+        kept_in = to_text(folder) if folder else None
+        self.deleted.append(
+            DeletedWork(subject, tip, followed.is_branch, followed.dropped, paths, kept_in)
+        )
         if not is_pushed and (not followed.gone or followed.pushed):
             self._end(followed, Outcome.LOST, commit)
 
@@ -254,7 +262,7 @@ class MissingCommits:
             return None
         trunk = self._facts.trunk_tips
         if followed.dropped:
-            commits = read_commits(places.repo, followed.dropped, (), "--no-walk")
+            commits = read_by_id(places.repo, followed.dropped)
         else:
             hidden = [*trunk, *filter(None, [self._lookups.landing(commit).base])]
             limit = f"--max-count={_MAX_COMMITS + 1}"

@@ -80,6 +80,16 @@ def read_diffs(
     return diffs
 
 
+def read_changes(repo: PrivateRepo, commits: Iterable[Commit]) -> dict[str, Diff]:
+    """What each changes. For a merge or a stash entry, that is from its first parent."""
+    return read_diffs(repo, ((each.id, next(iter(each.parents), None)) for each in commits))
+
+
+def read_by_id(repo: PrivateRepo, ids: Collection[str]) -> dict[str, Commit]:
+    """Those that git still has, in the order given."""
+    return read_commits(repo, ids, (), "--no-walk=unsorted")
+
+
 def changed_paths(repo: PrivateRepo, pairs: Iterable[tuple[str, str | None]]) -> set[str]:
     return {to_text(path) for diff in read_diffs(repo, pairs).values() for path in diff}
 
@@ -112,7 +122,7 @@ class RecentCommits:
             names = re.findall(r"^commit (\w+)$", listing.stdout.decode(), re.MULTILINE)
         else:
             names = repo.sizes(list(self.written_at)[:_MAX_LOOSE_OBJECTS], "commit")
-        self.commits = read_commits(repo, names, (), "--no-walk=unsorted")
+        self.commits = read_by_id(repo, names)
 
     def reached_from(self, tips: Iterable[str]) -> set[str]:
         reached: set[str] = set()

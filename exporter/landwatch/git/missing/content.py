@@ -10,7 +10,7 @@ import stat
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from landwatch.git.missing.commits import Commit, Entry, read_diffs
+from landwatch.git.missing.commits import Commit, Diff, Entry, read_changes, read_diffs
 from landwatch.git.private import PrivateRepo
 from landwatch.git.runner import lines
 from landwatch.model.facts import Worktree
@@ -31,7 +31,9 @@ class Content:
     def __init__(self, repo: PrivateRepo, tip: str, commits: Iterable[Commit]) -> None:
         self._repo, self._tip = repo, tip
         self._lines: dict[str, frozenset[bytes]] = {}
-        diffs = read_diffs(repo, ((c.id, next(iter(c.parents), None)) for c in commits))
+        commits = list(commits)
+        diffs: dict[str, Diff] = {commit.id: {} for commit in commits}
+        diffs |= read_changes(repo, commits)
         self.paths = {commit: set(diff) for commit, diff in diffs.items()}
         every_path = dict.fromkeys(path for diff in diffs.values() for path in diff)
         self._paths = list(islice(every_path, _MAX_PATHS))

@@ -1,11 +1,16 @@
 """The places that missing work may have gone to."""
 
+import time
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from landwatch.git.branches.lookups import Lookups
 from landwatch.git.landing.evidence import merged_by
-from landwatch.git.missing.commits import RecentCommits, changed_paths, read_commits
+from landwatch.git.missing.commits import (
+    RecentCommits,
+    changed_paths,
+    read_by_id,
+)
 from landwatch.git.missing.content import Content, Trace
 from landwatch.git.runner import GitError
 from landwatch.model.facts import Ending, EndingOf, GitFacts, Landing, Outcome, Tip, Worktree
@@ -62,7 +67,7 @@ class Places:
 
     def stashed(self) -> list[str]:
         """The new stash entries, and the commits that hold their untracked files."""
-        entries = read_commits(self.repo, self.new_stashes, (), "--no-walk").values()
+        entries = read_by_id(self.repo, self.new_stashes).values()
         return [commit for entry in entries for commit in (entry.id, *entry.parents[2:])]
 
     @cached_property
@@ -75,6 +80,8 @@ class Places:
         return changed_paths(self.repo, pairs).union(*(w.changed for w in self.facts.worktrees))
 
     def recent(self, since: float) -> RecentCommits:
+        if since > time.time():
+            since = 0  # The clock has been set back.
         if not self._recent or since < self._recent[0]:
             folders = self.lookups.snapshot.object_dirs
             self._recent = (since, RecentCommits(self.repo, folders, since - _CLOCK_MARGIN))
@@ -92,7 +99,7 @@ class Places:
 
     def first_landed(self, commits: Collection[str], old: Iterable[str] = ()) -> str | None:
         """The first of these that has landed, other than in one of the `old` trunk commits."""
-        landings, old = self.lookups.proofs.landings(commits), set(old)
+        landings, old = self.lookups.landings(commits), set(old)
         landed = (c for c in commits if landings[c].is_landed and landings[c].proof not in old)
         return next(landed, None)
 
@@ -106,7 +113,7 @@ class Places:
             trunk_commit = landing.proof or merged_by(self.repo, trunk, commit)
         except GitError:
             trunk_commit = commit
-        taken = read_commits(self.repo, [trunk_commit], (), "--no-walk").get(trunk_commit)
+        taken = read_by_id(self.repo, [trunk_commit]).get(trunk_commit)
         # A fast-forward leaves no commit that says when it happened.
         is_dated = taken and trunk_commit != commit
         return Ending(

@@ -47,7 +47,7 @@ def compare(
     edited: set[Trace] = set().union(*map(content.in_edits, worktrees))
     found = content.in_any([*successors, *places.stashed()]) | edited
 
-    wanted = {commit: content.traces.get(commit.id, set()) - given for commit in commits}
+    wanted = {commit: content.traces[commit.id] - given for commit in commits}
     dropped = [commit for commit in commits if not is_mostly_in(wanted[commit], found)]
     kept = [commit for commit in commits if wanted[commit] and commit not in dropped]
     if dropped and not move.is_reset:

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from landwatch.git.branches.lookups import Lookups
-from landwatch.git.missing.commits import Diff, read_commits, read_diffs
+from landwatch.git.missing.commits import Diff, read_by_id, read_changes, read_diffs
 from landwatch.git.missing.content import Content, Trace, is_mostly_in, read_entry
 from landwatch.git.missing.places import Places
 from landwatch.git.reflog import Move
@@ -21,7 +21,8 @@ _MAX_COMMITS = 500
 
 def with_edited_files(lookups: Lookups, worktree: Worktree, seen: SeenWorktree | None) -> Worktree:
     """Note what the edits hold, so that a later scan can tell where they went."""
-    if not worktree.edits:
+    # The changes of a merge or a rebase that is half done are git's, and aborting loses nothing.
+    if not worktree.edits or (worktree.operation and worktree.operation.name != "index.lock"):
         return worktree
     known = seen.files if seen and seen.edits == worktree.edits else None
     if known and known.head == worktree.head:
@@ -123,14 +124,14 @@ class MissingEdits:
         tip = self._lookups.snapshot.branches.get(seen.branch or "")
         if log and len(log) >= files.moves:
             made = [move.commit for move in reversed(log[files.moves :]) if move.made_a_commit]
-            commits = read_commits(repo, made, (), "--no-walk=unsorted")
+            commits = read_by_id(repo, made)
         elif tip and tip == files.head:
             commits = {}
         else:
             recent = places.recent(files.read_at)
             old = places.seen_before(recent) | places.begun_elsewhere
             # A commit of the edits rests on the worktree's HEAD, or is a copy of one that does.
-            head = read_commits(repo, [files.head or ""], (), "--no-walk").get(files.head or "")
+            head = read_by_id(repo, [files.head or ""]).get(files.head or "")
             new = (
                 commit
                 for commit in recent.commits.values()
@@ -142,8 +143,8 @@ class MissingEdits:
             )
             ordered = sorted(new, key=lambda commit: -commit.committed_at)
             commits = {commit.id: commit for commit in ordered[:_MAX_COMMITS]}
-        commits |= read_commits(repo, places.stashed(), (), "--no-walk")
-        diffs = read_diffs(repo, ((c.id, next(iter(c.parents), None)) for c in commits.values()))
+        commits |= read_by_id(repo, places.stashed())
+        diffs = read_changes(repo, commits.values())
         # Someone may also have copied the files into a commit of their own.
         before = min(places.earlier_trunk, default=None)
         tips = [(tip.commit, tip.landing.base) for tip in places.pending.values()]
@@ -196,9 +197,9 @@ class MissingEdits:
     def _contents(self, commit: str) -> list[Content]:
         """Of a commit, or of a stash entry and then of its untracked files."""
         repo = self._places.repo
-        found = read_commits(repo, [commit], (), "--no-walk")
+        found = read_by_id(repo, [commit])
         for entry in list(found.values()):
-            found |= read_commits(repo, entry.parents[2:], (), "--no-walk")
+            found |= read_by_id(repo, entry.parents[2:])
         return [Content(repo, each.id, [each]) for each in found.values()]
 
     def _where_applied(self, subject: str, contents: list[Content]) -> Ending | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from landwatch.git.landing.changes import TreeDiffs
 from landwatch.git.landing.edits import LineEdits
 from landwatch.git.landing.graph import walk
-from landwatch.git.missing.commits import Commit, read_commits, read_diffs
+from landwatch.git.missing.commits import Commit, read_by_id, read_changes
 from landwatch.git.missing.places import Places
 from landwatch.git.missing.rewrites import compare, is_mostly_same_files
 from landwatch.git.reflog import Move
@@ -48,7 +48,7 @@ def later_versions(places: Places, commit: str, since: float) -> list[str]:
     The commit itself is among them.
     """
     recent = places.recent(since)
-    first = read_commits(places.repo, [commit], (), "--no-walk").get(commit)
+    first = read_by_id(places.repo, [commit]).get(commit)
     if first is None:
         return [commit]
     in_trunk = recent.reached_from(places.facts.trunk_tips)
@@ -104,9 +104,7 @@ def _rewrites(places: Places, old: Commit, same_author_date: list[Commit]) -> li
     ]
     if not candidates:
         return []
-    diffs = read_diffs(
-        places.repo, ((c.id, next(iter(c.parents), None)) for c in (old, *candidates))
-    )
+    diffs = read_changes(places.repo, (old, *candidates))
     files = diffs.get(old.id, {}).keys()
 
     def is_rewrite(new: Commit) -> bool:

@@ -22,3 +22,16 @@ def team(request, repo):
     else:
         with STAND_INS[request.param].running(repo) as project:
             yield Team(repo, project)
+
+
+@pytest.fixture(params=STAND_INS)
+def hosted(request, repo):
+    """The same on the stand-ins only, whose times and answers a test can set."""
+    with STAND_INS[request.param].running(repo) as project:
+        yield Team(repo, project)
+
+
+@pytest.fixture
+def github(repo):
+    with GitHubStandIn.running(repo) as project:
+        yield Team(repo, project)

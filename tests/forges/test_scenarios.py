@@ -92,7 +92,7 @@ def test_merged_is_a_claim_until_trunk_has_the_work(team):
     commit = repo.tip("child")
     team.forget("base", "child")
     forge.delete_branch("base")
-    assert team.states()["child"] == "stranded_work merged_into_dead_base maintainer"
+    assert team.states() == states(found.values())
     repo.git("pull", "-q", "origin", "main")
     repo.start("rescue")
     repo.git("cherry-pick", commit)
@@ -152,7 +152,8 @@ def test_only_a_person_can_decline_work(team):
     for name in ("declined", "tidied", "claude/declined"):
         forge.close(pulls[name])
     forge.close(pulls["stale"], by="stale-bot")
-    time.sleep(2.1)  # A forge's times are in whole seconds.
+    if forge.kind == "github":
+        time.sleep(2.1)  # It does not say which of two things in one second came first.
     for name in ("deleted", "claude/deleted"):
         forge.delete_branch(name, closes=pulls[name])
     for name in ("tidied", "claude/declined"):

@@ -91,6 +91,9 @@ class _Branch:
         for task in (each for each in others if each.about == "task"):
             if task.check != "unlanded_task" or not is_open:
                 yield self._explained(task, with_reason=True)
+        if work.is_duplicate:
+            yield from (each for each in commits if each not in same)
+            return
         if work.tip.holder == Holder.NOTHING:
             yield from (self._explained(each) if each in same else each for each in commits)
             if not work.covers:
@@ -118,7 +121,8 @@ class _Branch:
             branch=self._subject,
             worktree=local.worktree if local else None,
         )
-        return self._linked(replace(finding, reason=state.reason, waiting_on=state.waiting_on))
+        finding = replace(finding, reason=state.reason, waiting_on=state.waiting_on)
+        return self._linked(replace(finding, commit=tip.commit))
 
     def _since(self, state: State, changed_at: float) -> float:
         context, key = self._context, f"forge {self._subject}"
@@ -154,7 +158,7 @@ class _Branch:
             fingerprint=work.tip.landing.fingerprint,
             branch=self._subject,
         )
-        return self._linked(finding)
+        return self._linked(replace(finding, commit=commit))
 
     def _explained(self, finding: Finding, *, with_reason: bool = False) -> Finding:
         """Another check's finding, with the state of its pull request."""

@@ -50,6 +50,7 @@ def command(flags: Flags, subject: str) -> None:
     with look_at(find_target(config), config) as (report, view):
         tips = _tips(view)
         findings = [*report.findings, *report.covered, *(each.finding for each in report.closed)]
+        tips |= {finding.subject: finding.commit for finding in findings if finding.commit}
         tasks = {task.id: task for task in report.declared.tasks}
         jobs = {job.name: job for job in report.declared.jobs}
         known = {*tips, *tasks, *jobs, *(finding.subject for finding in findings)}

@@ -15,7 +15,6 @@ Item = TypeVar("Item")
 
 _BOT = re.compile(r"(?i)(^|[-_.\[])bot($|[-_.\]\d])|^(renovate|dependabot|stalebot)$|-actions$")
 _MAX_NAMES = 20
-_QUEUE_DELAY = 60
 
 
 class CheckRun(Struct, frozen=True):
@@ -80,8 +79,3 @@ def names(values: Iterable[str]) -> tuple[str, ...]:
 
 def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def is_same_act(deleted_at: float, closed_at: float) -> bool:
-    """Whether a branch's deletion may be what closed its pull request, which a queue does later."""
-    return -_QUEUE_DELAY <= deleted_at - closed_at <= 1

@@ -31,6 +31,8 @@ class Client:
     def __init__(self, api: str, token: str | None, usage: Usage, deadline: Deadline) -> None:
         self.headers = httpx.Headers()
         """Of the latest answer."""
+        self.was_refused_in_part = False
+        """Whether the latest query had optional fields left out."""
         self._api = api
         self._token = token
         self._usage = usage
@@ -51,6 +53,7 @@ class Client:
     def query(self, query: str, variables: Mapping[str, Any], optional: str = "") -> Any:
         """The data of a GraphQL query. Any error fails it, but a refusal of `optional` fields."""
         answer = self._send("POST", "/graphql", json={"query": query, "variables": variables})
+        self.was_refused_in_part = False
         for error in answer.get("errors") or ():
             kind, said = error.get("type") or "", self._quoted(error.get("message"))
             if kind.startswith("RATE_LIMIT"):
@@ -62,6 +65,7 @@ class Client:
             if kind != "FORBIDDEN" or optional not in (error.get("path") or ()):
                 how = "answered only in part" if answer.get("data") else "refused the query"
                 raise ForgeError(f"it {how}: {said}", 403 if kind == "FORBIDDEN" else 200)
+            self.was_refused_in_part = True
         return answer["data"]
 
     def _send(self, method: str, path: str, **content: Any) -> Any:

@@ -12,6 +12,9 @@ from landwatch.model.agents import Attribution, Authorship, Marks, attribute, is
 from landwatch.model.forges import Summary
 from landwatch.model.memory import Memory
 
+_MERGE_QUEUE = "gh-readonly-queue/"
+"""GitHub makes and drops these branches while it tests queued pull requests."""
+
 
 class Following:
     """One scan's followed branches, each under its subject: its name in the clone, if it has one.
@@ -69,7 +72,8 @@ class Following:
         return name == self._snapshot.trunk or self._settings.is_release_branch(name)
 
     def is_work(self, subject: str) -> bool:
-        return subject != self._snapshot.trunk and self._settings.watches_branch(subject)
+        is_own = subject == self._snapshot.trunk or subject.startswith(_MERGE_QUEUE)
+        return not is_own and self._settings.watches_branch(subject)
 
     def subject_of(self, summary: Summary) -> str:
         """A branch in someone else's fork is `owner:branch`, which no branch can be called."""

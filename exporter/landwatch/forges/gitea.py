@@ -198,6 +198,7 @@ class Gitea:
             each
             for each in around
             if each["op_type"] == "delete_branch"
+            and each["id"] < closing["id"]
             and branch_name(each["ref_name"].removeprefix("refs/heads/"))
             in (summary.branch, summary.base)
         ]
@@ -225,11 +226,11 @@ class _Activity:
         self._read: list[tuple[float, Any]] = []
 
     def around(self, time: float) -> list[Any]:
-        while (not self._read or self._read[-1][0] >= time - 1) and (
+        while (not self._read or self._read[-1][0] >= time - MINUTE) and (
             each := next(self._unread, None)
         ):
             self._read.append((timestamp(each["created"]), each))
-        return [each for at, each in self._read if abs(at - time) <= 1]
+        return [each for at, each in self._read if abs(at - time) <= MINUTE]
 
 
 def _number_in(activity: Any) -> int:

@@ -12,6 +12,7 @@ from landwatch.forges.answers import CheckRun, branch_name, commit_id, nodes, te
 from landwatch.forges.client import Client
 from landwatch.forges.interface import MAX_OPEN, ForgeError
 from landwatch.model.forges import CheckState, Details, Summary
+from landwatch.model.times import MINUTE
 
 _PAGE = 50
 """GitHub gives up on a query after ten seconds, which a full page of 100 often takes."""
@@ -118,7 +119,10 @@ class GitHub:
 
     def details(self, summaries: Sequence[Summary]) -> dict[int, Details]:
         unmerged = [each.number for each in summaries if each.state != "merged"]
-        read = {n: _details(found) for n, found in self._each(unmerged, "details", _DETAILS)}
+        read = {
+            number: _details(found, "unknown" if self._client.was_refused_in_part else "none")
+            for number, found in self._each(unmerged, "details", _DETAILS)
+        }
         return {each.number: read.get(each.number, Details()) for each in summaries}
 
     def lacking_permissions(self) -> list[str]:
@@ -210,8 +214,10 @@ def _rollup(found: Any) -> Any:
     return next((each["commit"]["statusCheckRollup"] for each in nodes(found["commits"])), None)
 
 
-def _details(found: Any) -> Details:
-    return _with_events(_with_checks(_reviews(found), found), nodes(found["timelineItems"]))
+def _details(found: Any, if_no_checks: CheckState) -> Details:
+    details = _with_events(_reviews(found), nodes(found["timelineItems"]))
+    rollup = _rollup(found)
+    return _with_checks(details, rollup) if rollup else replace(details, checks=if_no_checks)
 
 
 def _reviews(found: Any) -> Details:
@@ -231,9 +237,7 @@ def _reviews(found: Any) -> Details:
     )
 
 
-def _with_checks(details: Details, found: Any) -> Details:
-    if not (rollup := _rollup(found)):
-        return answers.with_checks(details, [], "none" if nodes(found["commits"]) else "unknown")
+def _with_checks(details: Details, rollup: Any) -> Details:
     contexts = nodes(rollup["contexts"])
     latest: dict[str, CheckRun] = {}
     for each in sorted(contexts, key=lambda each: each.get("databaseId") or 0):
@@ -261,10 +265,11 @@ def _with_events(details: Details, events: list[Any]) -> Details:
     if not closing:
         return details
     login, closed_at = _login(closing["actor"]), timestamp(closing["createdAt"])
+    # GitHub records the two in either order, to the second.
     deletions = times("HeadRefDeletedEvent", "BaseRefDeletedEvent")
     return replace(
         details,
         closed_by=login or None,
         closed_by_bot=answers.is_bot(login),
-        closed_by_deletion=any(answers.is_same_act(at, closed_at) for at in deletions),
+        closed_by_deletion=any(-MINUTE <= at - closed_at <= 1 for at in deletions),
     )

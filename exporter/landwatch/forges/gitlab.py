@@ -153,12 +153,13 @@ class GitLab:
             return Details(merge_commit=commit_id(found["squash_commit_sha"] or found["sha"]))
         login = text((found["closed_by"] or {}).get("username"))
         source = f"/v4/projects/{int(found['source_project_id'] or 0)}"
+        closed_at = timestamp(found["closed_at"]) or summary.ended_at  # Here, to the millisecond.
         return Details(
             closed_by=login or None,
             closed_by_bot=answers.is_bot(login),
             closed_by_deletion=not found["source_project_id"]
-            or self._was_deleted(source, summary.branch, summary.ended_at)
-            or self._was_deleted(self._rest, summary.base, summary.ended_at),
+            or self._was_deleted(source, summary.branch, closed_at)
+            or self._was_deleted(self._rest, summary.base, closed_at),
         )
 
     def _was_deleted(self, project: str, branch: str, closed_at: float) -> bool:
@@ -170,7 +171,7 @@ class GitLab:
             if error.status not in (403, 404):
                 raise
             deleted_at = self._deleted_at(project, branch, closed_at)
-            return deleted_at is None or deleted_at <= closed_at + 1
+            return deleted_at is None or deleted_at <= closed_at
         return False
 
     def _deleted_at(self, project: str, branch: str, closed_at: float) -> float | None:

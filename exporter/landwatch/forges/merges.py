@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -67,16 +68,11 @@ class Merges:
     def proved(self, commits: Collection[str]) -> dict[str, Landing]:
         """Those of these commits that landed by a pull request, which changed or rebased them."""
         found: dict[str, Landing] = {}
-        following = self._following
-        for subject in following.unlanded & self.by_subject.keys():
-            versions = {*following.in_clone.get(subject, ()), following.on_forge.get(subject, "")}
-            for pull in self.by_subject[subject]:
-                landing, head = self.landed(pull), pull.summary.head
-                if landing and landing.fate == Fate.LANDED:
-                    taken = {head, *self._heads.commits_of(head)}.intersection(commits)
-                    rest = versions.intersection(commits) - taken
-                    taken.update(each for each in rest if self._heads.contains(head, each))
-                    found |= dict.fromkeys(taken, _by_pull_request(landing, pull))
+        for landing, head, versions in self._landed_heads:
+            taken = {c for c in commits if c == head or c in self._heads.commits_of(head)}
+            rest = versions.intersection(commits) - taken
+            taken.update(each for each in rest if self._heads.contains(head, each))
+            found |= dict.fromkeys(taken, landing)
         return found
 
     def of_base(self, pull: PullRequest) -> list[PullRequest]:
@@ -96,6 +92,21 @@ class Merges:
         """Whether its head has all the work of this commit."""
         head = pull.summary.head
         return bool(self.landing(pull.remote, head)) and self._heads.contains(head, commit)
+
+    @cached_property
+    def _landed_heads(self) -> list[tuple[Landing, str, set[str]]]:
+        """Each with the commits of its branch that git alone could not prove."""
+        following = self._following
+        return [
+            (
+                _by_pull_request(landing, pull),
+                pull.summary.head,
+                {*following.in_clone.get(subject, ()), following.on_forge.get(subject, "")},
+            )
+            for subject in sorted(following.unlanded & self.by_subject.keys())
+            for pull in self.by_subject[subject]
+            if (landing := self.landed(pull)) and landing.fate == Fate.LANDED
+        ]
 
     def _load_followed(self) -> None:
         followed = [(s, each) for s, pulls in self.by_subject.items() for each in pulls]

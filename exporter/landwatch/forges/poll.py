@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from landwatch.forges.interface import MAX_OPEN, Forge, ForgeError, Usage
 from landwatch.model.agent_marks import CODING_AGENTS, AgentMarks
+from landwatch.model.agents import UNKNOWN, Marks, attribute
 from landwatch.model.forges import Details, LastPoll, PullRequest, Summary
 from landwatch.model.times import DAY, MINUTE
 
@@ -151,6 +152,8 @@ def _with_details(
             interest.remote, forge.url_of(summary.number), summary, details
         )
     for number, details in forge.details(due).items():
+        if attribute(Marks(login=details.closed_by), interest.agents).agent != UNKNOWN:
+            details = replace(details, closed_by_bot=True)
         found[number] = replace(found[number], details=_keeping_checks(details, found[number]))
     return found
 

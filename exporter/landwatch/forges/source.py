@@ -115,7 +115,7 @@ class ForgeReader:
                     work.attribution,
                 )
                 for subject, work in branches.items()
-                if not _is_declined_and_gone(subject, work)
+                if not work.is_duplicate and not _is_declined_and_gone(subject, work)
             },
             endings=tuple(
                 finder.ending(subject, last)

@@ -1,12 +1,14 @@
 """Finds where the work of each followed branch stands on the forge."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from landwatch.forges.following import Following
 from landwatch.forges.merges import Merges
 from landwatch.forges.poll import LOOKBACK
+from landwatch.git.branches.reach import Reach
 from landwatch.git.observer import GitView
 from landwatch.git.pull_heads import PullHeads
 from landwatch.model.facts import Ending, Fate, Holder, Landing, Outcome, Tip
@@ -48,18 +50,14 @@ class WorkFinder:
         known = (*self._following.on_forge.values(), *(f.commit for f in self._remembered.values()))
         self._merges.load((self._remote, commit) for commit in known)
         found = {subject: work for subject in subjects if (work := self._work_of(subject))}
-        # A base that only moved because a stranded pull request was merged into it is that work.
-        merge_commits = {
-            (pull.summary.base, pull.merge_commit)
-            for work in found.values()
-            if (pull := work.pull_request) and pull.summary.state == "merged" and work.is_in_head
-        }
+        found |= self._duplicates(found)
+        in_clone = {subject: self._versions_in_clone(subject) for subject in found}
+        landings = self._view.landings({commit for each in in_clone.values() for commit in each})
         return {
-            subject: replace(work, covers=self._covers(subject, work))
+            subject: replace(
+                work, covers=self._covers(work.tip, {c: landings[c] for c in in_clone[subject]})
+            )
             for subject, work in found.items()
-            if (self._following.name_on_forge(subject), work.tip.commit) not in merge_commits
-            or subject in self._local
-            or (work.pull_request and work.pull_request.summary.state == "open")
         }
 
     def ending(self, subject: str, last: FollowedBranch) -> Ending:
@@ -113,13 +111,16 @@ class WorkFinder:
         return is_recent or is_same or any(self._merges.has(pull, each) for each in versions)
 
     def _stranded(self, pull: PullRequest) -> PushedWork:
-        summary, remote = pull.summary, self._view.facts.remote
-        tip = self._tip(summary.head, pull.remote)
+        tip, remote = self._tip(pull.summary.head, pull.remote), self._view.facts.remote
         doubt = tip.landing.reason if tip.landing.fate == Fate.UNKNOWN else ""
         fetched_at = (remote.seen_at if remote else None) or 0
-        is_fetched = pull.remote in self._view.snapshot.fetches
-        may_have_landed = self._following.is_landing_branch(summary.base) or not is_fetched
-        if may_have_landed and (not is_fetched or summary.ended_at > fetched_at - _MERGE_DELAY):
+        if any(
+            each.summary.state == "merged"
+            and each.summary.ended_at > fetched_at - _MERGE_DELAY
+            and self._following.is_landing_branch(each.summary.base)
+            and not self._merges.landed(each)
+            for each in (pull, *self._above(pull, set()))
+        ):
             doubt = f"{pull.remote} has not been fetched since"
         return PushedWork(
             tip=tip,
@@ -181,16 +182,24 @@ class WorkFinder:
             each and each.pending and each.fingerprint == last.fingerprint for each in others
         )
 
+    @cached_property
+    def _leading(self) -> dict[str, PullRequest]:
+        """The open pull requests that lead to trunk, by their heads."""
+        leading = filter(self._merges.leads_to_trunk, self._merges.open)
+        return {each.summary.head: each for each in leading}
+
+    @cached_property
+    def _in_open_pull_requests(self) -> Reach:
+        return self._heads.reach_of(self._leading)
+
     def _carrier(self, tip: Tip, merged: PullRequest | None = None) -> PullRequest | None:
         """An open pull request that would take this work to trunk."""
         merges = self._merges
         commits = {tip.commit, (merged and merged.merge_commit) or tip.commit}
-        leading = [each for each in merges.open if merges.leads_to_trunk(each)]
-        reach = self._heads.reach_of({each.summary.head for each in leading})
-        later = reach.tips_after(commits) | commits
-        for pull in leading:
-            if pull.summary.head in later:
-                return pull
+        leading = self._leading.values()
+        later = (self._in_open_pull_requests.tips_after(commits) | commits) & self._leading.keys()
+        if later:
+            return min((self._leading[head] for head in later), key=lambda p: p.summary.number)
         if not merged:
             return None
         # Its base may have been rebased since, or merged onward, or someone picked the work.
@@ -211,10 +220,30 @@ class WorkFinder:
         seen.update(each.key for each in found)
         return found + [further for each in found for further in self._above(each, seen)]
 
-    def _covers(self, subject: str, work: PushedWork) -> frozenset[str]:
-        tip, known = work.tip, self._following.in_clone.get(subject, set())
-        commits = known.union(each.commit for each in self._local.get(subject, ()))
-        landings = self._view.landings(commits) if commits else {}
+    def _duplicates(self, found: dict[str, PushedWork]) -> dict[str, PushedWork]:
+        """Bases that were done with, and then had a pull request merged into them."""
+        duplicates = {}
+        for work in found.values():
+            pull = work.pull_request
+            if not pull or pull.summary.state != "merged" or not work.is_in_head:
+                continue
+            for earlier in filter(self._merges.landed, self._merges.of_base(pull)):
+                subject = self._following.subject_of(earlier.summary)
+                base = found.get(subject)
+                if base and base.pull_request and base.pull_request.summary.state == "open":
+                    continue
+                for tip in (base.tip,) if base else self._local.get(subject, ()):
+                    if tip.commit == pull.merge_commit:
+                        duplicates[subject] = replace(
+                            base or PushedWork(tip=tip), is_duplicate=True
+                        )
+        return duplicates
+
+    def _versions_in_clone(self, subject: str) -> set[str]:
+        known = self._following.in_clone.get(subject, set())
+        return known.union(each.commit for each in self._local.get(subject, ()))
+
+    def _covers(self, tip: Tip, landings: dict[str, Landing]) -> frozenset[str]:
         return frozenset(
             landing.fingerprint
             for commit, landing in landings.items()

@@ -136,6 +136,8 @@ class PushedWork(Struct, frozen=True, kw_only=True):
     """The fingerprints of the clone's versions that `tip` contains, or is a rebase of."""
     carried_by: PullRequest | None = None
     """Another branch's open pull request, which has this work and leads to trunk."""
+    is_duplicate: bool = False
+    """It only moved because another branch was merged into it, whose finding has this work."""
     doubt: str = ""
     """Why git cannot tell yet whether a merged pull request is in trunk."""
     conflicts: tuple[str, ...] | None = None

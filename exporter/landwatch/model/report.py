@@ -44,6 +44,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     waiting_on: WaitingOn | None = None
     """Whose move it is."""
     pull_request: PullRequestLink | None = None
+    commit: str | None = None
+    """The forge's version of the work, which the clone may not have."""
     agent: str | None = None
     """The coding agent that left its mark on the work, or `unknown`. Unset if it is not work."""
     agent_evidence: str = ""

@@ -1,11 +1,9 @@
 """A stand-in for GitLab.
 
-GitLab publishes its GraphQL schema in no package, so gitlab.graphql declares the part that is
-used. Set GITLAB_SCHEMA to a file with a server's whole schema to hold the tests to that instead.
+No package has GitLab's GraphQL schema, so gitlab.graphql declares the part that is used.
 """
 
-import os
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -18,6 +16,10 @@ STATES = {"passed": "SUCCESS", "failed": "FAILED", "running": "RUNNING"}
 NOT_FOUND = (404, {}, {"message": "404 Not found"})
 
 
+def precisely(timestamp):
+    return datetime.fromtimestamp(timestamp, UTC).isoformat()
+
+
 class GitLabStandIn(StandIn):
     kind = "gitlab"
     path = "team/tools/app"
@@ -25,7 +27,7 @@ class GitLabStandIn(StandIn):
     @staticmethod
     @cache
     def schema():
-        file = Path(os.environ.get("GITLAB_SCHEMA") or Path(__file__).with_suffix(".graphql"))
+        file = Path(__file__).with_suffix(".graphql")
         return graphql.build_schema(file.read_text(), assume_valid=True)
 
     def root(self):
@@ -56,7 +58,7 @@ class GitLabStandIn(StandIn):
                 return (200, {}, {}) if name in self.branches(project == "2") else NOT_FOUND
             case ["events"]:
                 removals = [
-                    {"created_at": iso(at), "push_data": {"action": "removed", "ref": name}}
+                    {"created_at": precisely(at), "push_data": {"action": "removed", "ref": name}}
                     for name, at in self.deletions.items()
                 ]
                 return 200, {}, removals
@@ -67,6 +69,7 @@ class GitLabStandIn(StandIn):
             "sha": pull.head,
             "squash_commit_sha": pull.merge_commit if pull.squashed else None,
             "closed_by": pull.closed_by and {"username": pull.closed_by},
+            "closed_at": precisely(pull.ended_at),
             "source_project_id": 2 if pull.fork else 1,
         }
 

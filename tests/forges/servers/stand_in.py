@@ -6,7 +6,7 @@ Each runs a query against a schema, so a wrong request or a wrong reply fails th
 import json
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -250,7 +250,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, "Content-Length": len(content)}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content)
+        with suppress(ConnectionError):  # It may have given up waiting.
+            self.wfile.write(content)
 
     def do_POST(self):
         self.do_GET()

@@ -31,7 +31,8 @@ def tokens_so_far(transcript: str, *, is_codex: bool) -> int | None:
         path = ("payload", "info", "total_token_usage", "total_tokens")
         return next(filter(None, (int(_amount(each, *path)) for each in counts)), None)
     # A reply takes a line for each of its parts, and the last one has its final usage.
-    total, counted = 0, set()
+    total = 0
+    counted: set[object] = set()
     for entry in _entries(transcript, b'"usage"', _MOST_BYTES, _reply_parser(transcript)):
         try:
             message = entry["message"]

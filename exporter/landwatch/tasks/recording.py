@@ -19,7 +19,7 @@ _NOTHING_YET = "0" * 40
 
 
 class TaskReporter:
-    """Records `task start` and `task done`. Paths are relative to `here`, the folder that the command is about."""
+    """Records `task start` and `task done`. Paths are relative to the folder `here`."""
 
     def __init__(self, target: Target, here: Path) -> None:
         if target.location is None:

@@ -276,8 +276,8 @@ class MissingCommits:
         return places.with_all_of(content, wanted)
 
     def _paths(self, followed: Followed, commit: str, base: str | None) -> tuple[str, ...]:
-        pairs = [(each, None) for each in followed.dropped] or [(commit, base)]
-        return tuple(sorted(changed_paths(self._places.repo, pairs))[:_MAX_PATHS])
+        bases = dict.fromkeys(followed.dropped) or {commit: base}
+        return tuple(sorted(changed_paths(self._places.repo, bases.items()))[:_MAX_PATHS])
 
     def _end(
         self,

@@ -173,8 +173,8 @@ class MissingEdits:
         if carriers and worktree and (worktree.branch or path) in places.pending:
             moved_to = moved_to or worktree.branch or path
         outcome = Outcome.MOVED if moved_to else Outcome.DISCARDED
-        commit = next(iter(carriers), None)
-        return Ending(subject=path, of="edits", outcome=outcome, commit=commit, moved_to=moved_to)
+        newest = next(iter(carriers), None)
+        return Ending(subject=path, of="edits", outcome=outcome, commit=newest, moved_to=moved_to)
 
     def _follow_stash(self, commit: str, message: str, *, late: bool) -> None:
         contents = self._contents(commit)

@@ -422,11 +422,11 @@ groups:
       - alert: LandwatchBlockedPullRequest
         expr: landwatch:late{check="blocked_pull_request"} >= 0
         labels: *warning_finding
-        annotations: {<<: *finding, summary: A pull request cannot merge as it is, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBlockedPullRequest"}
+        annotations: {<<: *finding, summary: A pull request cannot be merged as it is, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchBlockedPullRequest"}
       - alert: LandwatchReadyToMerge
         expr: landwatch:late{check="ready_to_merge"} >= 0
         labels: *warning_finding
-        annotations: {<<: *finding, summary: An approved pull request is waiting to be merged, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchReadyToMerge"}
+        annotations: {<<: *finding, summary: A pull request is approved and nobody merges it, runbook_url: "http://{{ $labels.instance }}/runbooks/LandwatchReadyToMerge"}
       - alert: LandwatchStrandedWork
         expr: landwatch:late{check="stranded_work"} >= 0
         labels: *warning_finding

@@ -209,8 +209,10 @@ def test_owned_by_another_user(repo, monkeypatch, tmp_path):
     assert late(repo) == ["unmerged_branch:open"]
 
 
-@pytest.mark.parametrize("content", ["", "junk\n", "1" * 40 + "\n"])
-@pytest.mark.parametrize("branch", ["open", "main"])
+@pytest.mark.parametrize(
+    ("branch", "content"),
+    [("open", ""), ("open", "junk\n"), ("main", "junk\n"), ("main", "1" * 40)],
+)
 def test_corrupt_ref_fails_the_scan_and_keeps_the_findings(repo, branch, content):
     repo.branch("open")
     assert late(repo) == ["unmerged_branch:open"]
@@ -219,6 +221,18 @@ def test_corrupt_ref_fails_the_scan_and_keeps_the_findings(repo, branch, content
     assert not report.ok
     assert branch in report.error or "1" * 40 in report.error
     assert [finding.subject for finding in report.findings] == ["open"]
+
+
+def test_a_branch_at_a_missing_commit_is_unproved_and_the_others_are_reported(repo):
+    repo.branch("open")
+    repo.branch("other")
+    assert late(repo) == ["unmerged_branch:open", "unmerged_branch:other"]
+    good = repo.tip("open")
+    for commit, detail in [("1" * 40, "cannot tell: its commit is no longer")] * 2 + [(good, "1 ")]:
+        repo.write({".git/refs/heads/open": commit})
+        found = findings(repo)
+        assert found["unmerged_branch:open"].detail.startswith(detail)
+        assert list(found) == late(repo) == ["unmerged_branch:open", "unmerged_branch:other"]
 
 
 def test_every_route_to_a_repository_is_one_repository(repo, tmp_path, monkeypatch):

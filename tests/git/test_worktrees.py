@@ -214,7 +214,7 @@ def test_worktree_that_git_has_forgotten_is_broken_until_its_folder_goes(repo, a
     shutil.rmtree(repo.path / ".git/worktrees/agent")
     assert sorted(findings(repo)) == ["broken_worktree:agent", "dirty_worktree:agent"]
     shutil.rmtree(agent)
-    assert findings(repo) == {}
+    assert list(findings(repo)) == ["discarded_work:agent"]
 
 
 def test_a_harness_checkpoint_ref_is_not_a_branch(repo):

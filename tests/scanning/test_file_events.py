@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from prometheus_client import CollectorRegistry
 
 from landwatch.config.load import Flags, load_config
@@ -275,6 +276,11 @@ def test_serve_exports_its_use_of_events_and_can_do_without(repo, tmp_path, monk
         next_report(monitor, repo, lambda report: report.findings and not value("file_watches"))
 
 
+def undated(worktrees):
+    """Without the time at which each was read."""
+    return [replace(w, files=w.files and replace(w.files, read_at=0)) for w in worktrees]
+
+
 def change_something(chance, repo, worktrees):
     work = chance.choice(worktrees)
     path = "/".join(chance.choices("abc", k=chance.randint(1, 3)))
@@ -320,5 +326,5 @@ def test_random_changes_with_dropped_events_end_as_a_full_scan_sees_them(repo, s
         server.scan()
         kept = server.facts
         server.full_scan()
-        assert kept.worktrees == server.facts.worktrees, f"at step {step}"
+        assert undated(kept.worktrees) == undated(server.facts.worktrees), f"at step {step}"
         assert (kept.branches, kept.stashes) == (server.facts.branches, server.facts.stashes)

@@ -46,6 +46,8 @@ def follow(context: Context, late: Collection[str]) -> dict[str, Followed]:
     followed = [each for key, each in context.memory.followed.items() if key in facts.undecided]
     for subject, tip in tips.items():
         before = next((seen[name] for name in (subject, *tip.former_names) if name in seen), None)
+        if not tip.landing.commits and before in followed:
+            continue  # Git lacks the new commit, so the work is still the earlier one.
         late_commit = before.late_commit if before else None
         followed.append(
             replace(

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from landwatch.config.settings import RepoSettings
 from landwatch.git.branches.lookups import Lookups
 from landwatch.git.branches.reach import rev_list
+from landwatch.git.landing.prover import MISSING
 from landwatch.git.reflog import Move
 from landwatch.model.facts import DeletedWork, Fate, Holder, Landing, Tip
 from landwatch.model.memory import Followed, Memory
@@ -131,7 +132,7 @@ def _is_same_change(one: Landing, other: Landing) -> bool:
 
 
 def _is_unchanged(seen: Followed, commit: str, landing: Landing) -> bool:
-    if landing.fate == Fate.UNKNOWN and commit == seen.commit:
+    if landing == MISSING or (landing.fate == Fate.UNKNOWN and commit == seen.commit):
         return True
     return "" != landing.content == seen.content
 

@@ -44,13 +44,20 @@ class MissingCommits:
                     self._end(followed, Outcome.ARCHIVED, followed.commit)
             elif followed.gone:
                 self._settle(followed, followed.commit)
-            elif self._lookups.landing(followed.commit).reason == NOT_YET:
+            elif self._is_undecided(followed):
                 tip = places.tips.get(followed.subject)
                 self.undecided += [key] * (not tip or tip.commit != followed.commit)
             else:
                 self._follow(followed)
         for commit, moves in self._rewinds():
             self._follow_trunk(commit, moves)
+
+    def _is_undecided(self, followed: Followed) -> bool:
+        """Whether it has no verdict yet, or its branch is damaged and may be put back."""
+        tip = self._places.tips.get(followed.subject)
+        if tip and tip.landing.reason == MISSING.reason:
+            return True
+        return self._lookups.landing(followed.commit).reason == NOT_YET
 
     def _follow(self, followed: Followed) -> None:
         subject, commit = followed.subject, followed.commit

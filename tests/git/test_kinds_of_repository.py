@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from landwatch.git.runner import git_version
+from landwatch.git import refs
+from landwatch.git.runner import Git, git_version
 from support.repos import DAY, Repo
 from support.scanning import findings, git_wrapper, late, scan, scan_all
 
@@ -243,3 +244,24 @@ def test_every_route_to_a_repository_is_one_repository(repo, tmp_path, monkeypat
     assert [(each.name, len(each.late(each.scanned_at))) for each in report.repos] == [
         (str(repo), 2)
     ]
+
+
+def test_refs_are_listed_again_after_any_write_and_only_then(repo, monkeypatch):
+    monkeypatch.setattr(refs, "_COARSEST_FILE_TIME", 0)
+    repo.branch("agent/a")
+    reader, common_dir = refs.RefReader(), repo.path / ".git"
+
+    def read():
+        return reader.read(Git.inside(common_dir), common_dir)
+
+    assert read() is read()
+    for change in (
+        "branch agent/deep/b",
+        "pack-refs --all",
+        "branch -f agent/a main",
+        "branch -D agent/a",
+    ):
+        repo.git(*change.split())
+        assert read() == refs.RefReader().read(Git.inside(common_dir), common_dir)
+    repo.write({".git/refs/heads/main": repo.tip() + "\n", ".git/refs/heads/c": repo.tip()})
+    assert read().branches.keys() == {"main", "agent/deep/b", "c"}

@@ -28,7 +28,6 @@ def test_it_names_the_files_until_the_conflict_is_resolved(repo):
 
 def test_later_scans_reach_the_branches_that_one_scan_left(repo, monkeypatch):
     monkeypatch.setattr(conflicts, "MERGES_PER_SCAN", 1)
-    monkeypatch.setattr(conflicts, "_BATCH", 1)
     for name in "abc":
         edit_on_branch(repo, name, 3)
     repo.edit_line(3, "trunk")

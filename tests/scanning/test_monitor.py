@@ -1,7 +1,6 @@
 """Background scans: the schedule, restarts, reloads, and repositories that misbehave."""
 
 import os
-import shutil
 import threading
 import time
 from pathlib import Path
@@ -159,7 +158,7 @@ def test_deleting_the_state_folder_under_the_server_loses_no_finding(repo):
         next_report(monitor, repo)
         repo.git("branch", "-D", "work")
         lost = next_report(monitor, repo, lambda r: r.ok and r.findings[0].check == "lost_work")
-        shutil.rmtree(default_state_dir(), ignore_errors=True)
+        default_state_dir().rename(repo.path.parent / "trash")
         next_report(monitor, repo)
         next_report(monitor, repo)
         assert "memory was lost" in monitor.report().state_error

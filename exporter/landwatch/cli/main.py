@@ -1,5 +1,6 @@
 """The command group, and the one place where errors become exit codes."""
 
+import atexit
 import gc
 import io
 import logging
@@ -73,7 +74,8 @@ def landwatch() -> None:
 
 def run() -> None:
     # A scan or a scrape makes thousands of small objects and hardly any cycles.
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # The last collection would take a tenth of a second.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(

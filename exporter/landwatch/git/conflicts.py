@@ -9,9 +9,9 @@ from landwatch.git.runner import GitError
 from landwatch.model.facts import Fate, Tip
 from landwatch.model.text import to_text
 
-MERGES_PER_SCAN = 48
-_BATCH = 12
-_SECONDS_PER_SCAN = 1.0
+MERGES_PER_SCAN = 32
+_FIRST_MERGES = 8
+_QUICK = 0.3
 
 
 class ConflictFinder:
@@ -36,12 +36,14 @@ class ConflictFinder:
         due = [tip for tip in behind.values() if last.get(tip.commit, ("", 0))[0] != trunk]
         # The one that has waited longest goes first, and then the newest work.
         due.sort(key=lambda tip: (last.get(tip.commit, ("", 0))[1], -tip.changed_at))
+        new = sum(tip.commit not in last for tip in due)
+        del due[min(max(new, _FIRST_MERGES), MERGES_PER_SCAN) :]
         started = time.monotonic()
-        for start in range(0, min(len(due), MERGES_PER_SCAN), _BATCH):
-            batch = due[start : start + _BATCH]
+        # The first few show whether this repository's merges are quick.
+        for batch in filter(None, (due[:_FIRST_MERGES], due[_FIRST_MERGES:])):
             self._files |= _conflicts(repo, batch, trunk)
             self._merged_into |= {tip.commit: (trunk, started) for tip in batch}
-            if time.monotonic() - started > _SECONDS_PER_SCAN:
+            if time.monotonic() - started > _QUICK:
                 break
         return {name: files for name, tip in tips.items() if (files := self._files.get(tip.commit))}
 

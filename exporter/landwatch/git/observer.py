@@ -25,7 +25,7 @@ from landwatch.git.location import Location
 from landwatch.git.missing.accounting import with_missing_work
 from landwatch.git.missing.uncommitted import with_edited_files
 from landwatch.git.private import PrivateRepo
-from landwatch.git.refs import read_config
+from landwatch.git.refs import RefReader, read_config
 from landwatch.git.remote_address import remote_address
 from landwatch.git.runner import Git, GitError
 from landwatch.git.snapshot import Snapshot
@@ -85,6 +85,7 @@ class Observer:
         """Set where file events can tell which worktrees need no reading."""
         self.proofs = Proofs(self.prover)
         self._fetcher = Fetcher()
+        self._refs = RefReader()
         self._reaches: dict[str, Reach] = {}
         self._unpushed: tuple[object, Unpushed | None] = (None, None)
 
@@ -135,8 +136,9 @@ class Observer:
                 )
                 inspect = partial(in_progress.inspect, inspector, memory)
                 inspected = stack.enter_context(in_background(inspect, inspector.checkouts))
+                refs = self._refs.read(git, location.common_dir)
                 snapshot = snapshots.of_clone(
-                    git, location, config, settings, self._fetcher, folders.fetched
+                    git, location, config, refs, settings, self._fetcher, folders.fetched
                 )
             else:
                 snapshot = snapshots.of_remote(settings, self._fetcher, folders.fetched, deadline)
@@ -208,7 +210,9 @@ def _trunk_views(snapshot: Snapshot, settings: RepoSettings) -> dict[str, TrunkV
 
 
 def _private_repo(folder: Path, snapshot: Snapshot, deadline: Deadline) -> PrivateRepo:
-    shutil.rmtree(folder, ignore_errors=True)  # with the last scan's merge results
+    # Most scans merge nothing, and then the folder is as good as new.
+    if any((folder / "objects").glob("??")) or (folder / "shallow").exists():
+        shutil.rmtree(folder, ignore_errors=True)
     return PrivateRepo(
         folder,
         snapshot.object_format,

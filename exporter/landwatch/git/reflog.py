@@ -105,7 +105,7 @@ class Reflogs:
     def _read(self, git_dir: Path, ref: str) -> list[Move]:
         if self._in_files:
             try:
-                found = _LINE.findall(to_text(read_file(git_dir / "logs" / ref, _MAX_BYTES)))
+                found = _LINE.findall(to_text(read_file(f"{git_dir}/logs/{ref}", _MAX_BYTES)))
             except OSError:
                 return []
         else:

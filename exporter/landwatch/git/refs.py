@@ -1,17 +1,21 @@
 """A repository's config and refs."""
 
 import os
+import stat
+import time
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from landwatch.git.runner import Git, GitError
 from landwatch.model.text import to_text
+from landwatch.system.files import FileVersion, version_of
 
 GitConfig = dict[str, str]
 
 _HEADS = "refs/heads/"
 _REMOTES = "refs/remotes/"
+_COARSEST_FILE_TIME = 2 * 10**9
 # Tools put commits under these by themselves, so they show nobody's wish to keep the work.
 _NO_ARCHIVE = ("refs/stash", "refs/prefetch/", "refs/jj/", "refs/branchless/", "refs/rewritten/")
 
@@ -63,8 +67,25 @@ class Refs(Struct):
     has_stash: bool = False
 
 
-def read_refs(git: Git, common_dir: Path) -> Refs:
-    _require_readable(common_dir / _HEADS)
+class RefReader:
+    """Kept between scans. It asks git again only when a file that holds refs has changed."""
+
+    def __init__(self) -> None:
+        self._refs = Refs()
+        self._versions: dict[str, FileVersion] | None = None
+
+    def read(self, git: Git, common_dir: Path) -> Refs:
+        settled_before = time.time_ns() - _COARSEST_FILE_TIME
+        versions = _ref_files(common_dir)
+        if versions is None or versions != self._versions:
+            self._versions, self._refs = None, _list_refs(git)
+            # A file written just now could be written again and keep its time.
+            if versions and max(each.changed_at for each in versions.values()) < settled_before:
+                self._versions = versions
+        return self._refs
+
+
+def _list_refs(git: Git) -> Refs:
     prefixes = (_HEADS, _REMOTES, "refs/stash")
     output = git.attempt("for-each-ref", "--format=%(objectname) %(symref) %(refname)", *prefixes)
     if output.status != 0 or output.truncated:
@@ -109,12 +130,25 @@ def read_archives(git: Git) -> Archives:
     return archives
 
 
-def _require_readable(folder: Path) -> None:
-    """Git takes a folder of refs that it may not open for an empty one."""
-
-    def refuse(error: OSError) -> None:
-        if isinstance(error, PermissionError):
-            raise GitError(f"cannot read {to_text(error.filename)}: {error.strerror}")
-
-    for _ in os.walk(folder, onerror=refuse):
-        pass
+def _ref_files(common_dir: Path) -> dict[str, FileVersion] | None:
+    """None if the refs could change while these stay the same."""
+    versions, is_complete = {}, True
+    names = (_HEADS, _REMOTES, "refs/stash", "packed-refs", "reftable/tables.list")
+    waiting = [f"{common_dir}/{name}" for name in names]
+    while waiting:
+        path = waiting.pop()
+        try:
+            seen = os.lstat(path)
+            if stat.S_ISDIR(seen.st_mode):
+                waiting += (f"{path.removesuffix('/')}/{name}" for name in os.listdir(path))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            # Git takes a folder of branches that it may not open for an empty one.
+            if isinstance(error, PermissionError) and path.startswith(f"{common_dir}/{_HEADS}"):
+                raise GitError(f"cannot read {to_text(path)}: {error.strerror}") from error
+            is_complete = False
+        else:
+            versions[path] = version_of(seen)
+            is_complete &= not stat.S_ISLNK(seen.st_mode)
+    return versions if is_complete else None

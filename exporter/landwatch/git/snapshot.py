@@ -14,9 +14,9 @@ from landwatch.git.fetch import Fetcher, FetchRequest, RemoteView
 from landwatch.git.location import Location
 from landwatch.git.refs import (
     GitConfig,
+    Refs,
     is_partial_clone,
     is_true,
-    read_refs,
     remote_names,
     remotes_in_use,
     tracking_prefixes,
@@ -100,11 +100,11 @@ def of_clone(
     git: Git,
     location: Location,
     config: GitConfig,
+    refs: Refs,
     settings: RepoSettings,
     fetcher: Fetcher,
     folder: Path,
 ) -> Snapshot:
-    refs = read_refs(git, location.common_dir)
     bare_head = None
     if is_true(config, "core.bare") and not has_checkout(git, location):
         head = git.attempt("symbolic-ref", "HEAD").stdout

@@ -44,6 +44,7 @@ class Attribution(Struct, frozen=True):
 
 _Agents = tuple[tuple[str, AgentMarks], ...]
 _Test = Callable[[AgentMarks, str], bool]
+_Lookup = Callable[[_Test, str], str | None]
 
 
 def is_coding_agent(agent: str | None) -> bool:
@@ -61,19 +62,33 @@ def _attribute(marks: Marks, configured: _Agents) -> Attribution:
     if marks.declared:
         found = Attribution(marks.declared, "its task names that agent")
     else:
-        found = _match(marks, (*configured, *CODING_AGENTS.items(), *DEPENDENCY_BOTS.items()))
-    launcher = _match(marks, tuple(LAUNCHERS.items()))
+        found = _match(marks, _agent_lookup(configured))
+    launcher = _match(marks, _find_launcher)
     if launcher.agent == UNKNOWN:
         return found
     launched = f"launched by {launcher.agent}, since {launcher.evidence}"
     return Attribution(found.agent, "; ".join(filter(None, (found.evidence, launched))))
 
 
-def _match(marks: Marks, agents: _Agents) -> Attribution:
+def _lookup(agents: _Agents) -> _Lookup:
+    """Finds the first agent with a mark. It remembers, since most branches share their authors."""
+    return lru_cache(1024)(
+        lambda test, value: next((name for name, known in agents if test(known, value)), None)
+    )
+
+
+@lru_cache
+def _agent_lookup(configured: _Agents) -> _Lookup:
+    return _lookup((*configured, *CODING_AGENTS.items(), *DEPENDENCY_BOTS.items()))
+
+
+_find_launcher = _lookup(tuple(LAUNCHERS.items()))
+
+
+def _match(marks: Marks, lookup: _Lookup) -> Attribution:
     for words, value, test in _surest_first(marks):
-        for name, known in agents:
-            if test(known, value):
-                return Attribution(name, words.format(value[:200]))
+        if name := lookup(test, value):
+            return Attribution(name, words.format(value[:200]))
     return Attribution()
 
 
@@ -89,9 +104,9 @@ def _surest_first(marks: Marks) -> Iterator[tuple[str, str, _Test]]:
     for label in marks.labels:
         yield "its pull request has the label {}", label, _is_label
     if marks.worktree:
-        yield "its worktree is {}", marks.worktree, lambda k, path: _matches(path, k.worktrees)
+        yield "its worktree is {}", marks.worktree, _is_worktree
     if marks.branch:
-        yield "its branch is named {}", marks.branch, lambda k, name: _matches(name, k.branches)
+        yield "its branch is named {}", marks.branch, _is_branch
 
 
 def _is_login(known: AgentMarks, login: str) -> bool:
@@ -127,5 +142,9 @@ def _has_link(known: AgentMarks, body: str) -> bool:
     return any(link.lower() in body for link in known.links)
 
 
-def _matches(text: str, globs: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(text, glob) for glob in globs)
+def _is_worktree(known: AgentMarks, path: str) -> bool:
+    return any(fnmatchcase(path, glob) for glob in known.worktrees)
+
+
+def _is_branch(known: AgentMarks, name: str) -> bool:
+    return any(fnmatchcase(name, glob) for glob in known.branches)

@@ -16,6 +16,9 @@ class Fate(StrEnum):
     UNKNOWN = "unknown"
 
 
+_PENDING = frozenset({Fate.UNLANDED, Fate.UNKNOWN})
+
+
 class Method(StrEnum):
     """How a landing was proved."""
 
@@ -59,7 +62,7 @@ class Landing(Struct, frozen=True, omit_defaults=True):
     @property
     def pending(self) -> bool:
         """What cannot be proved counts as not landed."""
-        return self.fate in (Fate.UNLANDED, Fate.UNKNOWN)
+        return self.fate in _PENDING
 
     @property
     def is_landed(self) -> bool:

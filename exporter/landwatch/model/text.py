@@ -20,6 +20,8 @@ def to_text(name: bytes | str | os.PathLike[str]) -> str:
     form, because one lone surrogate in one label would fail a whole scrape.
     """
     text = name.decode(errors="surrogateescape") if isinstance(name, bytes) else os.fspath(name)
+    if text.isascii() and "\\x" not in text:
+        return text
     return _NOT_TEXT.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
 
 

@@ -73,10 +73,7 @@ class Store:
     def create(self) -> bool:
         """Return whether the file exists now. Raises OSError."""
         if losses.is_empty(self.state_dir):
-            if self._has_existed:
-                make_state_dir(self.state_dir)
-                losses.note_emptied(self.state_dir)
-            self._use("write", writing, lambda _: None)
+            self._use("write", self._writing, lambda _: None)
         self._has_existed |= (exists := not losses.is_empty(self.state_dir))
         return exists
 
@@ -113,7 +110,7 @@ class Store:
                 add_scan(connection, repo, scan)
             return saved
 
-        if saved := self._use("write", writing, save, as_recorder=True):
+        if saved := self._use("write", self._writing, save, as_recorder=True):
             self.note_fault(f"rows of {path}", None)
         return saved
 
@@ -126,7 +123,15 @@ class Store:
             connection.executemany("INSERT OR IGNORE INTO sightings VALUES (?, ?)", added)
             return True
 
-        return not (added or removed) or bool(self._use("write", writing, change))
+        return not (added or removed) or bool(self._use("write", self._writing, change))
+
+    def _writing(self, state_dir: Path) -> AbstractContextManager[Connection]:
+        """The whole folder may have been deleted, and then only this process knows."""
+        with translated(state_dir):
+            if self._has_existed and losses.is_empty(state_dir):
+                make_state_dir(state_dir)
+                losses.note_emptied(state_dir)
+        return writing(state_dir)
 
     def _use(
         self,

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 
 def write_atomically(file: Path, content: bytes, *, mode: int = 0o600, sync: bool = False) -> None:
@@ -57,6 +58,19 @@ def read_file(file: str | Path, max_bytes: int = 16 << 20) -> bytes:
         return os.read(descriptor, min(os.fstat(descriptor).st_size, max_bytes))
     finally:
         os.close(descriptor)
+
+
+class FileVersion(NamedTuple):
+    """Differs after any write to a file, unless the write is within one tick of its clock."""
+
+    inode: int
+    size: int
+    modified_at: int
+    changed_at: int
+
+
+def version_of(seen: os.stat_result) -> FileVersion:
+    return FileVersion(seen.st_ino, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns)
 
 
 def modified_at(path: str | Path) -> float | None:

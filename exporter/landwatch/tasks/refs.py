@@ -5,7 +5,7 @@ from functools import cached_property
 
 from landwatch.git.location import Location
 from landwatch.git.reflog import Move, Reflogs
-from landwatch.git.refs import read_config, read_refs
+from landwatch.git.refs import RefReader, read_config
 from landwatch.git.runner import Git
 from landwatch.git.trunk import find_trunk
 from landwatch.git.worktrees.listing import ListedWorktree, list_worktrees
@@ -38,7 +38,7 @@ class RefState:
     @classmethod
     def look(cls, git: Git, location: Location, configured_trunk: str | None) -> "RefState":
         """For a command that has no scan to take it from."""
-        refs = read_refs(git, location.common_dir)
+        refs = RefReader().read(git, location.common_dir)
         try:
             trunk = find_trunk(configured_trunk, refs, read_config(git), None).name
         except LandwatchError:

@@ -34,7 +34,8 @@ class Tips:
             if (copy := lookups.copy_on_remote(name)) and copy != commit
         }
         self._landings = lookups.landings({*commits, *memory.witnesses, *copies.values()})
-        ignored = [c for name, c in snapshot.branches.items() if settings.ignores_branch(name)]
+        unwatched = snapshot.branches.keys() - watched.keys()
+        ignored = [snapshot.branches[name] for name in unwatched if settings.ignores_branch(name)]
         later = self._built_on({c for c in commits if self._landings[c].pending}, ignored)
         if later - self._landings.keys():
             self._landings = lookups.landings(self._landings.keys() | later)

@@ -30,9 +30,10 @@ def inspect(inspector: Inspector, memory: Memory, checkout: ListedWorktree) -> W
         broken="git is adding or removing it",
         in_progress=True,
     )
-    locked_for = time.time() - (modified_at(checkout.git_dir / "locked") or 0)
-    if checkout.lock_reason == "initializing" and locked_for < _LONGEST_CHECKOUT:
-        return unread
+    if checkout.lock_reason == "initializing":
+        locked_for = time.time() - (modified_at(checkout.git_dir / "locked") or 0)
+        if locked_for < _LONGEST_CHECKOUT:
+            return unread
     worktree = inspector.inspect(checkout)
     if worktree is None:
         return unread

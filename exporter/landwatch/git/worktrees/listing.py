@@ -1,6 +1,8 @@
 """Lists a repository's worktrees, and sees what git is in the middle of in each."""
 
 import os
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -36,16 +38,16 @@ class ListedWorktree(Struct, frozen=True, kw_only=True):
 
 
 def list_worktrees(git: Git, location: Location) -> list[ListedWorktree]:
-    git_dirs = _linked_git_dirs(location.common_dir)
+    real_path = cache(os.path.realpath)
+    git_dirs = {real_path(path): each for path, each in _linked_git_dirs(location.common_dir)}
     records = git.run("worktree", "list", "--porcelain", "-z").split(b"\0\0")[:-1]
     checkouts = []
     for place, record in enumerate(records):
         fields = {k: v for k, _, v in (line.partition(b" ") for line in record.split(b"\0"))}
         is_main = place == 0
-        folder = (
-            location.root if is_main else Path(os.path.realpath(os.fsdecode(fields[b"worktree"])))
-        )
-        git_dir = location.common_dir if is_main else git_dirs.get(folder)
+        path = real_path(os.fsdecode(fields[b"worktree"]))
+        folder = location.root if is_main else Path(path)
+        git_dir = location.common_dir if is_main else git_dirs.get(path)
         if b"bare" in fields and has_checkout(git, location):
             fields = {
                 b"HEAD": git.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout.strip(),
@@ -143,14 +145,12 @@ def _operation(name: str, marker: Path) -> Operation | None:
     return None if last_step_at is None else Operation(name, last_step_at)
 
 
-def _linked_git_dirs(common_dir: Path) -> dict[Path, Path]:
+def _linked_git_dirs(common_dir: Path) -> Iterator[tuple[str, Path]]:
+    """The folder of each linked worktree, and its git folder."""
     try:
-        names = os.listdir(common_dir / "worktrees")
+        git_dirs = list((common_dir / "worktrees").iterdir())
     except FileNotFoundError:
-        return {}
-    git_dirs = {}
-    for name in names:
-        git_dir = common_dir / "worktrees" / name
-        if link := os.fsdecode(read_file(git_dir / "gitdir").rstrip(b"\r\n")):
-            git_dirs[Path(os.path.realpath(git_dir / link.removesuffix("/.git")))] = git_dir
-    return git_dirs
+        return
+    for git_dir in git_dirs:
+        if link := os.fsdecode(read_file(f"{git_dir}/gitdir").rstrip(b"\r\n")):
+            yield os.path.join(git_dir, link.removesuffix("/.git")), git_dir

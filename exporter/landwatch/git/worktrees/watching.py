@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from landwatch.git.worktrees.shadow import Source, status_settings
 from landwatch.git.worktrees.status import StatusReader
 from landwatch.model.file_events import UnwatchableError
 from landwatch.model.text import to_text
 from landwatch.system.file_events import FileEvents
+from landwatch.system.files import version_of
 from landwatch.system.mounts import shared_file_system
 
 
@@ -76,7 +76,8 @@ class WorktreeWatch:
             files += [f"{each.common_dir}/info/{name}" for name in ("exclude", "attributes")]
             files += [f"{each.git_dir}/config.worktree", f"{each.git_dir}/info/sparse-checkout"]
         files += [f"{each.common_dir}/config" for each in self.sources[1:]]
-        inside = {path for path in reader.worktrees if path.startswith(f"{source.folder}/")}
+        below = f"{source.folder}/"
+        inside = {path for path in reader.worktrees if path.startswith(below)}
         settings = (source.git_dir, status_settings(source.config), reader.ignored, inside)
         return settings, os.stat(source.folder).st_ino, _versions(files)
 
@@ -91,15 +92,14 @@ class WorktreeWatch:
 def _user_file(source: Source, key: str, default_name: str) -> str:
     if key in source.config:
         return os.path.join(source.folder, os.path.expanduser(source.config[key]))
-    return f"{os.getenv('XDG_CONFIG_HOME') or Path.home() / '.config'}/git/{default_name}"
+    return f"{os.getenv('XDG_CONFIG_HOME') or os.path.expanduser('~/.config')}/git/{default_name}"
 
 
 def _versions(files: Iterable[str]) -> list[object]:
     versions: list[object] = []
     for file in files:
         try:
-            seen = os.stat(file)
-            versions.append((seen.st_ino, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns))
+            versions.append(version_of(os.stat(file)))
         except OSError as error:
             versions.append(error.errno)
     return versions

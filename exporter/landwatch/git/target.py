@@ -9,6 +9,8 @@ from landwatch.git.location import Location
 
 
 class Target(Struct, frozen=True, kw_only=True):
+    """A repository to scan: where it is, and its settings."""
+
     path: str
     """Its identity: the main checkout, the bare folder, or the URL without its credentials."""
     settings: RepoSettings

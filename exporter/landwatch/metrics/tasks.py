@@ -25,6 +25,8 @@ GAUGES = {
 
 
 class TaskCollector(Collector):
+    """The metrics of tasks and recurring jobs."""
+
     def __init__(self, report: Callable[[], Report]) -> None:
         self._report = report
 

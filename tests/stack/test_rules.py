@@ -11,6 +11,7 @@ from landwatch.cli.main import landwatch
 from landwatch.model.catalog import CHECKS
 from landwatch.stack.render import RULES
 from landwatch.system.shipped import shipped
+from support.commands import PROJECT
 
 (GROUP,) = yaml.safe_load(shipped(RULES).read_text())["groups"]
 ALERTS = {rule["alert"]: rule for rule in GROUP["rules"] if "alert" in rule}
@@ -23,6 +24,7 @@ def test_every_check_has_an_alert_with_its_severity_and_summary():
         assert rule["expr"] == f'landwatch:late{{check="{check.name}"}} >= 0'
         assert rule["labels"] == {"severity": check.severity, "explanation": ""}
         assert rule["annotations"]["summary"] == check.summary
+        assert f'alertname="{check.alert}"' in (PROJECT / "rules/tests/checks.yml").read_text()
 
 
 def test_a_summary_holds_no_label_since_titles_are_not_escaped():

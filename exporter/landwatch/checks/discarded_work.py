@@ -56,7 +56,7 @@ def _describe(context: Context, work: DiscardedWork) -> str:
     elif work.of == "stash":
         what = f"the stash entry was dropped ({work.title})"
     else:
-        what = f"a rebase skipped a commit ({work.title})"
+        what = f"a rebase or a merge left out a commit ({work.title})"
     if command := _recovery(context, work):
         part = work.in_git[0] if work.in_git and not work.commit else "it"
         return f"{what}; recover {part} with: {command}"

@@ -33,6 +33,7 @@ GIT_CHECKS: list[Callable[[Context], Iterable[Finding]]] = [
 ]
 _TASK_CHECKS = checks_about("task")
 _CLOSE_BEHIND = 5 * MINUTE
+_LONGEST_DETAIL = 1000
 
 
 class Evaluation(Struct, frozen=True):
@@ -75,13 +76,18 @@ def evaluate(context: Context, facts: Facts) -> Evaluation:
 
 
 def _one_per_subject(findings: list[Finding]) -> list[Finding]:
-    """A name can be lost twice. Two equal series would be one, so the older is reported first."""
-    oldest: dict[tuple[str, str], Finding] = {}
+    """A name can be lost twice. Two equal series would be one, so the older tells of both."""
+    merged: dict[tuple[str, str], Finding] = {}
     for finding in findings:
         key = (finding.check, finding.subject)
-        if key not in oldest or finding.since < oldest[key].since:
-            oldest[key] = finding
-    return list(oldest.values())
+        if other := merged.get(key):
+            older, newer = sorted((other, finding), key=lambda each: each.since)
+            is_loss = finding.is_gone and len(older.detail) < _LONGEST_DETAIL
+            finding = (
+                replace(older, detail=f"{older.detail}; also {newer.detail}") if is_loss else older
+            )
+        merged[key] = finding
+    return list(merged.values())
 
 
 def _once_per_piece_of_work(

@@ -97,8 +97,11 @@ def _recovery(context: Context, deleted: DeletedWork) -> str:
     commit = deleted.tip.commit
     if not deleted.tip.landing.commits:
         return ""  # Git has pruned it.
-    taken = (*context.facts.branches, context.facts.trunk)
-    name_is_free = deleted.is_branch and deleted.subject not in taken
+    facts, wanted = context.facts, f"{deleted.subject}/"
+    # Git cannot have both `agent` and `agent/next`.
+    taken = (f"{name}/" for name in (*facts.branches, *facts.release_lines, facts.trunk))
+    clashes = (name.startswith(wanted) or wanted.startswith(name) for name in taken)
+    name_is_free = deleted.is_branch and not any(clashes)
     name = (
         deleted.subject
         if name_is_free and deleted.subject[0] != "-"

@@ -12,7 +12,7 @@ from landwatch.git.landing.prover import Prover
 from landwatch.git.private import PrivateRepo
 from landwatch.git.reflog import Reflogs
 from landwatch.git.snapshot import Snapshot
-from landwatch.model.facts import Fate, Landing
+from landwatch.model.facts import Fate, Landing, Method
 
 Prove = Callable[[Collection[str]], dict[str, Landing]]
 
@@ -119,6 +119,7 @@ class Proofs:
         starts = self._starts.of(self._repo, commits)
         # A line goes first, because an old one is far from trunk and slow to compare with it.
         found = self._in_their_lines({c: start for c, start in starts.items() if start.certain})
+        found = {c: landing for c, landing in found.items() if not self._began_line(c, landing)}
         rest = [commit for commit in commits if commit not in found or found[commit].pending]
         for commit, landing in self._in_trunk.landings(self._repo, rest).items():
             if commit not in found or landing.fate == Fate.LANDED:
@@ -149,6 +150,13 @@ class Proofs:
             tips = self._repo.sizes(self._snapshot.release_lines[line], "commit")
             prover.start(self._repo, tuple(sorted(tips)))
         return prover
+
+    def _began_line(self, commit: str, landing: Landing) -> bool:
+        """Whether it is work for trunk, at which someone then made a branch with a line's name."""
+        if landing.method != Method.ANCESTOR or not self._reflogs:
+            return False
+        log = self._reflogs.of_branch(landing.release_line or "")
+        return bool(log) and log[0].commit == commit and self._was_created_from_trunk(commit)
 
     def _was_created_from_trunk(self, commit: str) -> bool:
         snapshot, reflogs = self._snapshot, self._reflogs

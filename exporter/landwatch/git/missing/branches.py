@@ -13,12 +13,12 @@ from landwatch.git.missing.commits import (
     read_by_id,
     read_commits,
 )
-from landwatch.git.missing.content import Content
+from landwatch.git.missing.content import Content, is_mostly_in
 from landwatch.git.missing.places import Places
 from landwatch.git.missing.rewrites import Rewrite, compare
 from landwatch.git.missing.versions import later_versions, moves_in_head_logs, trunk_commit_with
 from landwatch.git.reflog import Move
-from landwatch.model.facts import DeletedWork, DiscardedWork, Ending, Holder, Outcome, Tip
+from landwatch.model.facts import DeletedWork, DiscardedWork, Ending, Fate, Holder, Outcome, Tip
 from landwatch.model.memory import Followed
 from landwatch.model.text import to_text
 
@@ -71,7 +71,10 @@ class MissingCommits:
                 return
             commit = move.commit
         if tip and tip.commit == commit:
-            if not tip.landing.pending:
+            is_merge = any("merge" in move.message.partition(":")[0] for move in moves)
+            if tip.landing.fate == Fate.EMPTY and is_merge and self._note_merged_away(followed):
+                self._end(followed, Outcome.DISCARDED, followed.commit)
+            elif not tip.landing.pending:
                 self.endings.append(self._places.landed(subject, "commits", commit, tip.landing))
         else:
             self._settle(followed, commit, search=True)
@@ -156,6 +159,16 @@ class MissingCommits:
         known = {(each.authored, each.title) for each in late.values()}
         return [commit for commit in commits if (commit.authored, commit.title) in known]
 
+    def _note_merged_away(self, followed: Followed) -> bool:
+        """A merge from trunk took trunk's side everywhere. Whether that dropped late commits."""
+        repo, trunk = self._places.repo, self._facts.trunk_tips
+        own = read_commits(repo, [followed.commit], trunk, "--no-merges", f"-{_MAX_COMMITS}")
+        content = Content(repo, followed.commit, own.values())
+        in_trunk = content.in_any(trunk)
+        gone = (c for c in own.values() if not is_mostly_in(content.traces[c.id], in_trunk))
+        self._note_skipped(followed, followed.commit, late := self._late(followed, tuple(gone)))
+        return bool(late)
+
     def _note_skipped(self, followed: Followed, old: str, commits: list[Commit]) -> None:
         content = Content(self._places.repo, old, commits)
         for commit in commits:
@@ -206,7 +219,7 @@ class MissingCommits:
             commit = copy  # Once a pushed branch is deleted here, its copy there is the work.
         versions = [commit]
         if search and lookups.landing(commit).pending and not self._is_held(commit):
-            versions = later_versions(places, commit, followed.seen_at)
+            versions = later_versions(places, subject, commit, followed.seen_at)
             old = places.seen_before(places.recent(followed.seen_at))
             landed = places.first_landed(versions, old)
             self.witnesses.update(filter(None, [landed]))

@@ -55,15 +55,17 @@ class Places:
         return commit in self.lookups.tagged or commit in self.lookups.under_other_refs
 
     def with_all_of(self, content: Content, traces: set[Trace]) -> str | None:
-        """A branch, worktree or new stash entry that has every one of these traces."""
+        """If branches, worktrees and new stash entries have all these, the one that has most."""
         if not traces:
             return None
         commits = {name: tip.commit for name, tip in self.pending.items()}
         commits |= {commit: commit for commit in self.new_stashes}
         found = content.in_commits(set(commits.values()))
-        names = [name for name, commit in commits.items() if traces <= found.get(commit, set())]
-        names += (each.path for each in self.facts.worktrees if traces <= content.in_edits(each))
-        return next(iter(names), None)
+        held = {name: traces & found.get(commit, set()) for name, commit in commits.items()}
+        for each in self.facts.worktrees:
+            held[each.path] = held.get(each.path, set()) | traces & content.in_edits(each)
+        is_whole = traces == set().union(*held.values())
+        return max(held, key=lambda name: len(held[name])) if is_whole else None
 
     def stashed(self) -> list[str]:
         """The new stash entries, and the commits that hold their untracked files."""

@@ -50,6 +50,7 @@ def compare(
     wanted = {commit: content.traces[commit.id] - given for commit in commits}
     dropped = [commit for commit in commits if not is_mostly_in(wanted[commit], found)]
     kept = [commit for commit in commits if wanted[commit] and commit not in dropped]
+    was_picked = any(each.message.startswith("cherry-pick") for each in moves)
     if dropped and not move.is_reset:
         replayed = _replayed(places, old, moves, successors)
         # Each new commit stands for one old one, and those found by their lines come first.
@@ -60,8 +61,8 @@ def compare(
                 spare[_identity(commit)] -= 1
                 dropped.remove(commit)
                 kept.append(commit)
-    elif dropped and kept and not any(each.message.startswith("cherry-pick") for each in moves):
-        # Some of it is back, so the reset kept the files, and the rest was edited again.
+    elif dropped and kept and is_mostly_in(content.all - given, found) and not was_picked:
+        # Most of it is back, so the reset kept the files, and the rest was edited again.
         again = {
             path for diff in read_diffs(repo, ((c, None) for c in made)).values() for path in diff
         }

@@ -56,11 +56,16 @@ class MissingEdits:
         if now and (now.broken or now.files == files):
             return
         goes_on = now and (now.edits or (now.branch or path) in self._places.pending)
-        left = {p: blob for p, blob in files.blobs.items() if not now or p not in now.changed}
+        # After a reset, a change to the same file is new work, and does not carry the edits on.
+        was_reset = seen.late and self._was_reset(now, files)
+        carried = now.changed if now and not was_reset else ()
+        left = {p: blob for p, blob in files.blobs.items() if p not in carried}
         if not left or (goes_on and not seen.late):
             return
         left, moved_to = self._not_in_worktrees(left, path)
         diffs = self._commits_since(now, seen, files) if left else {}
+        if was_reset:
+            diffs = {commit: _unedited(left, diff) for commit, diff in diffs.items()}
         carriers = [commit for commit, diff in diffs.items() if _taken(left, diff)]
         if now and not left:
             carriers = [now.head] if now.head and now.head != files.head else []
@@ -88,6 +93,12 @@ class MissingEdits:
                     files=seen.edits.files if seen.edits and left == files.blobs else len(left),
                 )
             )
+
+    def _was_reset(self, now: Worktree | None, files: EditedFiles) -> bool:
+        moves = _reflog(self._lookups, now)[files.moves :] if now else []
+        # `git stash` logs a reset too, and so does a reset that only folds commits.
+        is_first = bool(moves) and moves[0].message.startswith("reset:")
+        return is_first and moves[0].commit == files.head and not self._places.new_stashes
 
     def _not_in_worktrees(
         self, blobs: dict[str, str], path: str
@@ -258,6 +269,11 @@ def _taken(blobs: dict[str, str], diff: Diff) -> set[str]:
         for name, blob in blobs.items()
         if name in paths or (blob.strip("0") and blob in written)
     }
+
+
+def _unedited(blobs: dict[str, str], diff: Diff) -> Diff:
+    """The part of the diff that writes these very files."""
+    return {path: pair for path, pair in diff.items() if pair[1].blob in blobs.values()}
 
 
 def _blob(lookups: Lookups, worktree: Worktree, path: str) -> str:

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 
 from landwatch.git.landing.changes import TreeDiffs
 from landwatch.git.landing.edits import LineEdits
 from landwatch.git.landing.graph import walk
-from landwatch.git.missing.commits import Commit, read_by_id, read_changes
+from landwatch.git.missing.commits import Commit, read_by_id, read_changes, read_commits
+from landwatch.git.missing.content import Content, Trace
 from landwatch.git.missing.places import Places
 from landwatch.git.missing.rewrites import compare, is_mostly_same_files
 from landwatch.git.reflog import Move
 from landwatch.git.runner import GitError
 
 _MAX_VERSIONS = 100
+_NEARLY_ALL = 0.75
 
 
 def moves_in_head_logs(commit: str, branch: str, logs: Iterable[list[Move]]) -> list[Move]:
@@ -41,7 +44,7 @@ def moves_in_head_logs(commit: str, branch: str, logs: Iterable[list[Move]]) -> 
     return longest
 
 
-def later_versions(places: Places, commit: str, since: float) -> list[str]:
+def later_versions(places: Places, subject: str, commit: str, since: float) -> list[str]:
     """Commits made on top of this one, or from it by an amend or a rebase, since a time.
 
     They come best first: the newest that is known to be newer, and last any that may be drafts.
@@ -75,6 +78,11 @@ def later_versions(places: Places, commit: str, since: float) -> list[str]:
                 order = max(written_at or 0, ranks[old.id][2])
                 ranks[new.id] = (is_newer, date, order, ranks[old.id][3] + 1)
                 waiting.append(new)
+    if len(ranks) == 1:
+        # A commit in trunk may be the squash of an older version, unless this branch was merged.
+        skipped = seen if _was_merged(places, subject) else seen | in_trunk
+        fresh = [each for each in recent.commits.values() if each.id not in skipped]
+        return [*_reworked(places, first, fresh), commit]
     return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
 
@@ -91,6 +99,34 @@ def trunk_commit_with(places: Places, fingerprint: str) -> str | None:
         return None
     same = (name for name, pair in pairs.items() if edits.fingerprint(diffs[pair]) == fingerprint)
     return next(same, None)
+
+
+def _was_merged(places: Places, branch: str) -> bool:
+    snapshot = places.lookups.snapshot
+    log = places.lookups.reflog(snapshot.trunk, snapshot.local_trunk or "", is_branch=True)
+    moves = takewhile(lambda move: move.commit not in places.earlier_trunk, reversed(log))
+    return any(move.message.startswith(f"merge {branch}: ") for move in moves)
+
+
+def _reworked(places: Places, old: Commit, fresh: list[Commit]) -> list[str]:
+    """Later commits with nearly all that it wrote, as a soft reset or `--reset-author` makes."""
+    later = [c for c in fresh if c.committed_at > old.committed_at and not c.is_stash]
+    later = sorted(later, key=lambda each: -each.committed_at)[:_MAX_VERSIONS]
+    if not later:
+        return []
+    own = read_commits(places.repo, [old.id], places.earlier_trunk, "--no-merges", "-200")
+    content = Content(places.repo, old.id, own.values())
+    new = content.all - content.in_any(places.earlier_trunk)
+    parts: dict[tuple[str, str], set[Trace]] = defaultdict(set)
+    for commit, traces in content.traces.items():
+        for trace in traces & new:
+            parts[commit, trace[0]].add(trace)
+    found = content.in_commits([each.id for each in later]) if parts else {}
+    return [
+        commit
+        for commit, traces in found.items()
+        if all(len(part & traces) >= _NEARLY_ALL * len(part) for part in parts.values())
+    ]
 
 
 def _rewrites(places: Places, old: Commit, same_author_date: list[Commit]) -> list[Commit]:

@@ -27,7 +27,7 @@ def play(repo, seed, scans):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 10))]
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, *range(2, 10)))]
 )
 def test_the_books_balance(repo, seed):
     play(repo, seed, scans=15)

@@ -145,3 +145,17 @@ def test_a_lapsed_lease_wakes_even_those_who_had_acknowledged_it(repo):
     assert eventually(lambda: woken(repo, "two")) == ["work"]
     assert findings(repo)["unmerged_branch:work"].taken_by is None
     assert woken(repo, "three", "--take") == ["work"]
+
+
+@pytest.mark.parametrize("is_detached", [False, True])
+def test_a_lease_follows_its_work_to_a_new_branch_name(repo, is_detached):
+    tree = repo.worktree("a", *["--detach"] * is_detached)
+    tree.commit({"a": "work"})
+    findings(repo)
+    assert "taken by bob" in run("take", "-C", repo, tree if is_detached else "a", "--by=bob")
+    tree.git(*(["switch", "-c"] if is_detached else ["branch", "-m"]), "b")
+    assert findings(repo)["unmerged_branch:b"].taken_by == "bob"
+    with pytest.raises(TakenError):
+        run("take", "-C", repo, "b", "--by=eve")
+    assert "Released" in run("take", "-C", repo, "b", "--by=bob", "--release")
+    assert findings(repo)["unmerged_branch:b"].taken_by is None

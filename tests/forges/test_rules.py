@@ -2,6 +2,7 @@
 
 import time
 
+from forges.servers.team import Team
 from landwatch.model.times import DAY, HOUR
 from support.commands import landwatch
 from support.history import outcomes
@@ -187,6 +188,7 @@ def test_a_task_carries_the_reason_of_its_pull_request(github):
     forge.rebase(number)
     assert of_task() == []
     forge.close(number)
+    forge.pulls[number].ended_at += 1  # In whole seconds, it must be after the task began.
     report = github.scan()
     assert (report.findings, report.declared.tasks[0].state) == ((), "closed")
 
@@ -219,3 +221,29 @@ def test_without_a_forge_or_with_it_off_nothing_is_asked(github):
         assert findings(github.repo, **flags).keys() == {"awaiting_merge:work"}
     assert "stranded_work" not in github.scan().checks
     assert github.forge.requests == []
+
+
+def test_a_pull_request_whose_base_was_squashed_is_not_ready(github):
+    base = opened(github, "base")
+    github.repo.start("top", "base")
+    github.repo.commit({"top": "top"})
+    github.repo.switch("main")
+    github.push("top")
+    top = github.forge.open("top", base="base")
+    github.forge.review(top, approve=True)
+    assert github.findings()["top"].reason == "ready"
+    github.forge.merge(base.number)
+    found = github.findings()["top"]
+    assert (found.check, "retarget it" in found.detail) == ("awaiting_merge", True)
+
+
+def test_gitea_is_not_ready_while_a_required_check_has_not_reported(repo, gitea):
+    team = Team(repo, gitea.create_project(repo))
+    repo.branch("work")
+    team.push("--all")
+    number = team.forge.open("work")
+    rule = {"enable_status_check": True, "status_check_contexts": ["lint*", "tests"]}
+    team.forge.call("POST", "/branch_protections", rule_name="main", **rule)
+    team.forge.check(number, "lint all", "passed")
+    team.forge.review(number, approve=True)
+    assert "waiting for its checks (tests)" in team.findings()["work"].detail

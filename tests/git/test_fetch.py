@@ -176,3 +176,15 @@ def test_it_fetches_from_the_url_that_git_would(repo, forge, tmp_path):
     repo.git("config", "--add", "remote.origin.url", str(tmp_path / "only-pushed-to.git"))
     merge_on(forge)
     assert late(repo, fetch=True) == []
+
+
+def test_a_branch_that_was_seen_to_be_deleted_stays_lost_while_fetching_fails(repo):
+    remote = repo.add_remote()
+    repo.branch("work")
+    repo.git("push", "origin", "work")
+    findings(repo, fetch=True)
+    for each in (repo, remote):
+        each.git("branch", "-D", "work")
+    assert list(findings(repo, fetch=True)) == ["lost_work:work"]
+    remote.path.rename(f"{remote}.away")
+    assert list(findings(repo, fetch=True)) == ["lost_work:work"]

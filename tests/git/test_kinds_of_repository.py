@@ -1,12 +1,14 @@
 """Each kind of repository gives the right answer, or a message that names the cause."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
 
 from landwatch.git import refs
 from landwatch.git.runner import Git, git_version
+from support.commands import PROJECT
 from support.repos import DAY, Repo
 from support.scanning import findings, git_wrapper, late, scan, scan_all
 
@@ -252,7 +254,7 @@ def test_refs_are_listed_again_after_any_write_and_only_then(repo, monkeypatch):
     reader, common_dir = refs.RefReader(), repo.path / ".git"
 
     def read():
-        return reader.read(Git.inside(common_dir), common_dir)
+        return reader.read(Git.inside(common_dir), common_dir, {})
 
     assert read() is read()
     for change in (
@@ -262,6 +264,25 @@ def test_refs_are_listed_again_after_any_write_and_only_then(repo, monkeypatch):
         "branch -D agent/a",
     ):
         repo.git(*change.split())
-        assert read() == refs.RefReader().read(Git.inside(common_dir), common_dir)
+        assert read() == refs.RefReader().read(Git.inside(common_dir), common_dir, {})
     repo.write({".git/refs/heads/main": repo.tip() + "\n", ".git/refs/heads/c": repo.tip()})
     assert read().branches.keys() == {"main", "agent/deep/b", "c"}
+
+
+def test_a_bare_repository_is_read_although_git_is_told_not_to_discover_those(repo, tmp_path):
+    repo.branch("work")
+    repo.git("clone", "-q", "--bare", ".", str(tmp_path / "bare.git"))
+    repo.git("config", "--global", "safe.bareRepository", "explicit")
+    assert late(tmp_path / "bare.git") == ["unmerged_branch:work"]
+
+
+@pytest.mark.slow
+def test_a_stash_is_seen_when_the_refs_are_kept_in_another_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{PROJECT}/.tools/git/bin:{os.environ['PATH']}")
+    repo = Repo.create(tmp_path / "repo", "--ref-format=reftable", age=2 * DAY)
+    repo.write({"file.txt": "parked"})
+    repo.git("stash")
+    shutil.copytree(repo.path / ".git", tmp_path / "refs")
+    shutil.rmtree(repo.path / ".git/reftable")
+    repo.git("config", "extensions.refStorage", f"reftable://{tmp_path}/refs")
+    assert late(repo) == [f"old_stash:{repo.tip('stash')}"]

@@ -9,7 +9,11 @@ from support.repos import Repo
 from support.scanning import scan
 
 # The last few are those that have a branch undo a commit which trunk took by itself.
-SEEDS = sorted({*range(int(os.environ.get("HISTORIES", 4))), 89, 101, 122, 174, 197})
+QUICK_SEEDS = (89, 174)
+SEEDS = [
+    pytest.param(seed, marks=() if seed in QUICK_SEEDS else pytest.mark.slow)
+    for seed in sorted({*range(int(os.environ.get("HISTORIES", 4))), 89, 101, 122, 174, 197})
+]
 STEPS = 22
 
 

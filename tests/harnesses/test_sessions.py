@@ -11,6 +11,7 @@ from landwatch.harnesses import transcripts
 from landwatch.harnesses.processes import harness_process, has_died
 from landwatch.harnesses.recording import record
 from support.harnesses import PROMPT, hook_input, subagent_start, subagent_stop
+from support.missing import clean_up, gone, recover, run
 from support.repos import DAY, HOUR, Repo
 from support.session_scenarios import SCENARIOS, check_outcome, load_fixture
 from support.tasks import Board
@@ -201,3 +202,18 @@ def test_tokens_count_each_reply_once_whatever_else_a_transcript_holds(tmp_path,
     ]
 
     assert totals == [440, None, None]
+
+
+@pytest.mark.parametrize("keep", [None, "tag kept night", "branch kept night"])
+def test_commits_that_are_deleted_before_any_scan_are_lost_unless_kept(board, tree, keep):
+    send(tree, "SessionStart", "UserPromptSubmit")
+    commit = tree.commit({"work.txt": "work"})
+    send(tree, "Stop")
+    run(board.repo, *filter(None, [keep]))
+    clean_up(board.repo, tree)
+    for _ in range(2):
+        found = gone(board.repo)
+        assert list(found) == ([] if keep else ["lost_work:night"])
+    if found:
+        recover(found["lost_work:night"])
+        assert (board.repo.tip(f"recovered/{commit[:12]}"), gone(board.repo)) == (commit, {})

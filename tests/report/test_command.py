@@ -1,10 +1,12 @@
 """`landwatch report` and /api/v1/work, on real repositories."""
 
 import json
+import os
 import shutil
 
 import pytest
 
+from landwatch.config.folders import default_state_dir
 from support.commands import eventually, landwatch
 from support.repos import Repo
 from support.web import get, serving
@@ -85,3 +87,27 @@ def test_bad_options_are_refused(args, message):
 
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_fresh_look_fetches_if_the_last_scan_did(repo, tmp_path):
+    remote = repo.add_remote()
+    repo.git("push", "origin", f"{repo.branch('work')}:refs/heads/work")
+    landwatch("scan", "--fetch", repo)
+    remote.git("branch", "-f", "main", "work")
+    landwatch("scan", "--fetch", repo)
+    assert [each["outcome"] for each in report(cwd=tmp_path)["ended"]] == ["landed"]
+
+
+def test_a_backlog_is_closed_in_every_repository_on_record(repo, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    for each in (repo, other):
+        each.branch("old")
+        landwatch("scan", each)
+    landwatch("close", "--older-than=1h", "--all", "--reason=old", cwd=repo)
+    assert report(cwd=tmp_path)["summary"].startswith("Nothing is late now, 0 landed, 2 closed")
+
+
+def test_explain_says_that_the_store_is_damaged(repo):
+    landwatch("scan", repo)
+    os.truncate(default_state_dir() / "store.sqlite3", 5000)
+    assert "is damaged" in landwatch("explain", "-C", repo, "gone").stderr

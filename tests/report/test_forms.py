@@ -99,7 +99,7 @@ def test_late_work_is_grouped_by_whose_move_it_is_and_everything_is_listed_once(
         "Closed": ["spike", "a-job", "refused"],
         "In flight": ["young"],
     }
-    assert work.headline.headline == "4 late, 1 lost, 1 discarded, 1 landed, 3 closed"
+    assert work.headline.headline == "4 late, 1 lost, 1 discarded, 1 landed, 2 closed"
 
 
 def test_the_figures_of_each_agent_and_check():

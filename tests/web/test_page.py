@@ -28,6 +28,11 @@ def names(html, section):
     [
         (Scanner(scanned(finding("young", age=60))), "Nothing is late", "not in trunk yet"),
         (Scanner(scanned(finding("a"))), "1 finding is late", "2 commits"),
+        (
+            Scanner(scanned(finding("a", 60, "lost_work"))),
+            "Work was deleted before it landed",
+            "2 c",
+        ),
         (Scanner(), UNKNOWN, "No repository is being watched"),
         (Scanner(scanned(ok=False, scanned_at=None)), UNKNOWN, "waiting for a scan"),
         (Scanner(scanned(ok=False, error="git hung")), UNKNOWN, "git hung"),

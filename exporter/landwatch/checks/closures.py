@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from landwatch.model.catalog import checks_about
-from landwatch.model.decisions import Decisions, lease_names
+from landwatch.model.decisions import Decisions, lease_of
 from landwatch.model.report import ClosedFinding, Closure, Finding
 
 # The same work moves between these as it is pushed or deleted, and its closure goes with it.
@@ -29,7 +29,7 @@ def apply_decisions(
     for finding in findings:
         if closure := _closure_in_force(finding, decisions, now, former_names):
             closed.append(ClosedFinding(finding, closure))
-        elif (lease := decisions.lease_on(lease_names(finding))) and now < lease.until:
+        elif (lease := lease_of(finding, decisions, former_names)) and now < lease.until:
             still_open.append(replace(finding, taken_by=lease.by, taken_until=lease.until))
         else:
             still_open.append(finding)

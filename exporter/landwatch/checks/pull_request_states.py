@@ -110,14 +110,18 @@ def _open(work: PushedWork, pull: PullRequest, now: float) -> State:
             why = f"has checks that did not finish within {format_duration(STUCK_AFTER)}{running}"
             return state("checks_stuck", why, started_at + STUCK_AFTER)
         return state("checks_running", f"is waiting for its checks{running}", started_at)
+    obstacle = summary.obstacle
+    if work.has_dead_base:
+        obstacle = f"its base {summary.base} has been merged already; retarget it first"
     if summary.queued:
-        return state("queued", "is queued to be merged", 0)
+        return state("queued", "is queued to be merged" + f", but {obstacle}" * bool(obstacle), 0)
     if details.review != "approved":
-        return state("unreviewed" if pull.details else "unknown", "is waiting for a review")
+        why = "is waiting for a review" + f", and {obstacle}" * work.has_dead_base
+        return state("unreviewed" if pull.details else "unknown", why)
     approved = f"is approved by {_names(details.reviewers)}"
     is_sure = summary.conflict is False or work.conflicts == ()
-    if details.checks == "unknown" or summary.obstacle or not is_sure:
-        doubt = summary.obstacle or "the forge does not say whether it can be merged"
+    if details.checks == "unknown" or obstacle or not is_sure:
+        doubt = obstacle or "the forge does not say whether it can be merged"
         return state("unknown", f"{approved}, but {doubt}")
     passed_at = [details.checks_at] if details.checks_at else []
     return state("ready", f"{approved}, and nothing blocks it", details.reviewed_at, *passed_at)

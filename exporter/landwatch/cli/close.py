@@ -30,8 +30,10 @@ from landwatch.model.errors import LandwatchError, UsageError
 from landwatch.model.report import Closure, Finding, RepoReport
 from landwatch.model.text import counted, to_os, to_text
 from landwatch.model.times import format_duration, format_time
+from landwatch.report.scans import with_known_repos
 from landwatch.scanner.discovery import Discovery, find_target
 from landwatch.scanner.look import look_at
+from landwatch.store.reading import stored_reports
 from landwatch.store.store import Store
 from landwatch.store.workspace import Workspace
 
@@ -144,7 +146,8 @@ def _close_backlog(
 ) -> None:
     """In the named or the current repository, or else in all. One that fails stops no other."""
     if everywhere or not (_repository_was_named() or checkout_around(Path())):
-        config = replace(config, only=())
+        stored = stored_reports(config.state_dir)
+        config = with_known_repos(replace(config, only=()), stored, time.time())
     targets = Discovery(None, record=False).targets(config)
     failures = []
     for target in targets:

@@ -13,7 +13,7 @@ from landwatch.config.settings import Config
 from landwatch.git.target import Target
 from landwatch.ledger import leases
 from landwatch.ledger.reader import Ledger
-from landwatch.model.decisions import lease_names
+from landwatch.model.decisions import lease_names, lease_of
 from landwatch.model.errors import UsageError
 from landwatch.model.text import to_text
 from landwatch.model.times import format_time
@@ -46,7 +46,7 @@ def command(flags: Flags, subject: str, by: str, length: float | None, release: 
     target = find_target(config)
     ledger = Ledger(target.ledger_dir, target.ledger_index)
     # Work that has landed has no finding any more, and its lease can still be released.
-    subject, work = (release and _leased(ledger, subject)) or _find(target, config, subject)
+    subject, work = (release and _leased(ledger, subject)) or _find(target, config, ledger, subject)
     if not release:
         lease = leases.take(ledger, subject, work, by, seconds)
         say(f"{subject} is taken by {by} until {format_time(lease.until)}.")
@@ -64,9 +64,10 @@ def _leased(ledger: Ledger, typed: str) -> tuple[str, str] | None:
     return None
 
 
-def _find(target: Target, config: Config, typed: str) -> tuple[str, str]:
+def _find(target: Target, config: Config, ledger: Ledger, typed: str) -> tuple[str, str]:
     """The subject that was meant, and the piece of work that it is about."""
-    with look_at(target, config) as (report, _):
+    with look_at(target, config) as (report, view):
+        former_names = view.facts.former_names()
         findings = (*report.covered, *report.findings)
     known = {each.work: each for each in findings} | {each.subject: each for each in findings}
     found = [known[name] for name in sorted(matching(typed, known))]
@@ -74,4 +75,8 @@ def _find(target: Target, config: Config, typed: str) -> tuple[str, str]:
         raise UsageError(f"no open finding matches {to_text(typed)}; {near_miss(typed, known)}")
     if (count := len({each.work for each in found})) > 1:
         raise UsageError(f"{to_text(typed)} matches {count:,} pieces of work; take one at a time")
-    return lease_names(found[0])
+    subject, work = lease_names(found[0])
+    ledger.refresh()
+    lease = lease_of(found[0], ledger.decisions, former_names)
+    is_under_old_name = lease and lease.until > time.time() and work not in lease.names
+    return subject, lease.names[-1] if lease and is_under_old_name else work

@@ -62,6 +62,8 @@ class Client:
                 continue  # One pull request that was deleted.
             if kind == "NOT_FOUND":
                 raise self._refusal(404, "")
+            if kind == "FORBIDDEN" and "requestedReviewer" in (error.get("path") or ()):
+                continue  # A team, which needs another permission and is not read anyway.
             if kind != "FORBIDDEN" or optional not in (error.get("path") or ()):
                 how = "answered only in part" if answer.get("data") else "refused the query"
                 raise ForgeError(f"it {how}: {said}", 403 if kind == "FORBIDDEN" else 200)

@@ -1,5 +1,6 @@
 """Gitea and Forgejo, through their REST API."""
 
+import fnmatch
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice, takewhile
@@ -144,8 +145,11 @@ class Gitea:
             latest.setdefault(run.name, run)
         details = self._reviews(summary)
         runs = list(latest.values())
-        if details.review == "approved" and not runs and self._rule(summary)["enable_status_check"]:
-            return answers.with_checks(details, runs, "running")
+        if details.review == "approved" and (rule := self._rule(summary))["enable_status_check"]:
+            required = rule.get("status_check_contexts") or ()
+            absent = (each for each in required if not fnmatch.filter(latest, each))
+            runs += (CheckRun(name, "running", 0) for name in absent)
+            return answers.with_checks(details, runs, "none" if runs else "running")
         return answers.with_checks(details, runs)
 
     def _reviews(self, summary: Summary) -> Details:

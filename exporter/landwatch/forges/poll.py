@@ -135,6 +135,8 @@ def _with_details(
         details = same_head.details if same_head else None
         if summary.state == "open":
             is_stale = not forge.list_shows_checks or (details and details.is_provisional)
+            # Times are in whole seconds, so a change just after the last poll may not show in them.
+            is_stale = is_stale or summary.updated_at + 1 > (known.poll.cursor or 0) + _OVERLAP
             is_due = is_stale or not before or before.summary != summary
         else:
             ending = (summary.state, summary.ended_at)

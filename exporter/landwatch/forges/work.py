@@ -98,7 +98,11 @@ class WorkFinder:
         conflicts = None
         if summary.conflict is not False and base and self._merges.landing(pull.remote, tip.commit):
             conflicts = self._heads.conflicts(summary.head, base)
-        return PushedWork(tip=tip, pull_request=pull, is_in_head=True, conflicts=conflicts)
+        merges = self._merges
+        is_dead = not merges.leads_to_trunk(pull) and any(map(merges.landed, merges.of_base(pull)))
+        return PushedWork(
+            tip=tip, pull_request=pull, is_in_head=True, conflicts=conflicts, has_dead_base=is_dead
+        )
 
     def _is_stranded(self, subject: str, pull: PullRequest) -> bool:
         if pull.summary.state != "merged" or self._merges.landed(pull):

@@ -61,6 +61,7 @@ class GitView(Struct, frozen=True):
     inspector: Inspector | None
     prover: Prover
     proofs: Proofs
+    lookups: Lookups
 
     @property
     def git(self) -> Git:
@@ -136,7 +137,7 @@ class Observer:
                 )
                 inspect = partial(in_progress.inspect, inspector, memory)
                 inspected = stack.enter_context(in_background(inspect, inspector.checkouts))
-                refs = self._refs.read(git, location.common_dir)
+                refs = self._refs.read(git, location.common_dir, config)
                 snapshot = snapshots.of_clone(
                     git, location, config, refs, settings, self._fetcher, folders.fetched
                 )
@@ -180,7 +181,7 @@ class Observer:
             remote_address=remote_address(snapshot, to_text(location.root) if location else ""),
         )
         facts = with_missing_work(facts, lookups, settings, memory)
-        return GitView(facts, snapshot, repo, inspector, self.prover, self.proofs)
+        return GitView(facts, snapshot, repo, inspector, self.prover, self.proofs, lookups)
 
     def _find_unpushed(
         self, repo: PrivateRepo, snapshot: Snapshot, inspector: Inspector

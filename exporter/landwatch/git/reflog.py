@@ -1,11 +1,11 @@
 """Reflogs: how each branch and each HEAD came to be where it is."""
 
-import os
 import re
 from pathlib import Path
 
 from msgspec import Struct
 
+from landwatch.git.refs import GitConfig, ref_storage
 from landwatch.git.runner import Git
 from landwatch.model.text import to_os, to_text
 from landwatch.system.files import read_file
@@ -71,10 +71,10 @@ class Move(Struct, frozen=True, gc=False):
 class Reflogs:
     """Each log has its oldest move first, and is empty if it is missing or unreadable."""
 
-    def __init__(self, git: Git, common_dir: Path) -> None:
+    def __init__(self, git: Git, common_dir: Path, config: GitConfig) -> None:
         self._git = git
         self._common_dir = common_dir
-        self._in_files = not os.path.isdir(common_dir / "reftable")
+        self._in_files = ref_storage(config) == "files"
 
     def of_head(self, git_dir: Path) -> list[Move]:
         return self._read(git_dir, "HEAD")

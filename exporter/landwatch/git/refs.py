@@ -52,6 +52,11 @@ def tracking_prefixes(config: GitConfig) -> tuple[str, ...]:
     return (*(f"{name}/" for name in remote_names(config)), *filter(None, mapped))
 
 
+def ref_storage(config: GitConfig) -> str:
+    """`files` or `reftable`, or either with `://` and another folder."""
+    return config.get("extensions.refstorage", "files")
+
+
 def is_partial_clone(config: GitConfig) -> bool:
     return any(key == "extensions.partialclone" or key.endswith(".promisor") for key in config)
 
@@ -74,9 +79,10 @@ class RefReader:
         self._refs = Refs()
         self._versions: dict[str, FileVersion] | None = None
 
-    def read(self, git: Git, common_dir: Path) -> Refs:
+    def read(self, git: Git, common_dir: Path, config: GitConfig) -> Refs:
         settled_before = time.time_ns() - _COARSEST_FILE_TIME
-        versions = _ref_files(common_dir)
+        is_elsewhere = "://" in ref_storage(config)
+        versions = None if is_elsewhere else _ref_files(common_dir)
         if versions is None or versions != self._versions:
             self._versions, self._refs = None, _list_refs(git)
             # A file written just now could be written again and keep its time.

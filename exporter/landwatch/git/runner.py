@@ -87,7 +87,7 @@ class Git:
     @classmethod
     def at(cls, path: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
         """In a watched repository. Only for plumbing that runs no program its config names."""
-        return cls("-C", os.fspath(path), deadline=deadline)
+        return cls("-c", "safe.bareRepository=all", "-C", os.fspath(path), deadline=deadline)
 
     @classmethod
     def inside(cls, git_dir: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":

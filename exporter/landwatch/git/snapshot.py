@@ -141,7 +141,6 @@ def of_clone(
         if not views[name].status.error:
             fetches[name] = (place, request)
 
-    # After a failed fetch either view may be the newer one, so both count.
     fresh = tuple(f"{name}/" for name, view in views.items() if not view.status.error)
     # A remote that has left the config may have left its refs behind, and keeps nothing safe.
     configured = tracking_prefixes(config)
@@ -151,6 +150,13 @@ def of_clone(
         if not name.startswith(fresh) and name.startswith((*configured, f"{trunk.remote}/"))
     }
     fetched = {f"{r}/{name}": c for r, view in views.items() for name, c in view.branches.items()}
+    # After a failed fetch both views count, but a branch that was seen to go does not come back.
+    for name in tracking.keys() - fetched.keys():
+        last = views.get(name.partition("/")[0])
+        if last and (fetched_at := last.status.succeeded_at):
+            written_at = _written_at(location.common_dir / "refs/remotes" / to_os(name))
+            if (written_at or 0) < fetched_at:
+                del tracking[name]
     own = f"{trunk.remote}/{trunk.name_on_remote}"
     pushed, view = tracking | fetched, views.get(trunk.remote or "")
     if own not in pushed and tracks_a_default_branch(trunk, config):

@@ -147,6 +147,8 @@ class _Places:
         facts = task.facts
         # A task that has ended, or has handed its place on, does not own what is there now.
         in_place = not facts.task.superseded and task.state not in ("verified", "no_change")
+        # Nor does a subagent that made nothing in its session's worktree.
+        in_place &= not facts.task.shared or facts.work is not None
         places = (facts.branch, facts.worktree) if in_place else (None, None)
         self._of_task[facts.task.id] = work = self._at(*places, name=facts.task.id)
         work.tasks.append(task)

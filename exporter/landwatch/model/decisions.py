@@ -1,6 +1,6 @@
 """What people and agents decided about findings: to close them, or to take them on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -44,3 +44,14 @@ class Decisions:
 def lease_names(finding: Finding) -> tuple[str, str]:
     """A lease covers a whole piece of work: the branch, its worktree and its task."""
     return finding.subject, finding.work
+
+
+def lease_of(
+    finding: Finding, decisions: Decisions, former_names: Mapping[str, Sequence[str]]
+) -> Lease | None:
+    """Its last lease, which may be from before its branch was renamed or was made."""
+    names = [*lease_names(finding), *former_names.get(finding.work, ())]
+    if finding.worktree and finding.branch:
+        detached = decisions.lease_on([finding.worktree])
+        names += [finding.worktree] if detached and detached.names == (finding.worktree,) else []
+    return decisions.lease_on(names)

@@ -186,6 +186,8 @@ class Work(Struct, frozen=True, kw_only=True, gc=False):
     pushed: bool = False
     more_pending: bool = False
     """Its branch or worktree has commits that have not landed."""
+    deleted: bool = False
+    """It has not landed, and no ref or worktree has it. Known only for a task that has stopped."""
 
 
 class TaskFacts(Struct, frozen=True, kw_only=True, gc=False):

@@ -142,6 +142,8 @@ class PushedWork(Struct, frozen=True, kw_only=True):
     """Why git cannot tell yet whether a merged pull request is in trunk."""
     conflicts: tuple[str, ...] | None = None
     """The files in which it conflicts with its base; unset if git has not tried."""
+    has_dead_base: bool = False
+    """Its open pull request's base was itself merged, so merging it would strand the work."""
     kept_in: str = ""
     """For work that only the forge had and has deleted: the private copy that still has it."""
     attribution: Attribution = Attribution()

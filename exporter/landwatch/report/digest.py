@@ -8,6 +8,7 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from landwatch.config.settings import Config
 from landwatch.model.errors import LandwatchError
@@ -61,7 +62,7 @@ class Digest:
         try:
             alertmanager = _alertmanager(config)
             if is_due and self._scans_are_in(scans, now):
-                self._send(config, scans, alertmanager, day, now)
+                self._send(config, replace(scans, digest_error=None), alertmanager, day, now)
         except LandwatchError as error:
             if is_due and str(error) != self.error:
                 log.warning("cannot send the digest: %s", printable(str(error)))

@@ -89,8 +89,6 @@ def _repo_problems(repo: RepoReport, state: ScanState, now: float) -> Iterator[P
     if repo.fetch and (error := repo.fetch.error):
         yield blinding(": the remote could not be fetched", error, "LandwatchFetchFailing")
     if repo.forge and (error := repo.forge.error):
-        yield blinding(": its forge could not be read", error, "LandwatchForgeFailing")
-    if repo.forge and (error := repo.forge.error):
         last = repo.forge.read_at
         kept = (
             f" Its pull requests are shown as they were {format_duration(now - last)} ago."
@@ -127,6 +125,8 @@ def judge(report: Report, problems: list[Problem], now: float) -> Headline:
         critical = any(finding.severity == "critical" for finding in late)
         headline = counted(len(late), "finding is", "findings are") + " late"
         return Headline("critical" if critical else "late", headline)
+    if any(each.check == "lost_work" for repo in report.repos for each in repo.findings):
+        return Headline("late", "Work was deleted before it landed")
     if any(problem.blinding for problem in problems):
         return Headline("unknown", "Cannot tell whether work is late")
     return Headline("ok", "Nothing is late")

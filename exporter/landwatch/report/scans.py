@@ -21,17 +21,23 @@ from landwatch.store.workspace import Workspace
 
 
 def latest_scans(config: Config, since: float, progress: Progress) -> Report:
-    """If no repository is named or configured, it takes the current one and all on record."""
     try:
         stored = {report.path: report for report in stored_reports(config.state_dir)}
-        if not (config.only or config.repos or config.firstmate):
-            entries = _current(config) | _on_record(list(stored.values()), config, since)
-            config = replace(config, repos=tuple(entries.values()))
+        config = with_known_repos(config, list(stored.values()), since)
         if report := _of_server(config, stored):
             return report
     except StoreError:
         pass  # The scan meets the same fault, and reports it.
     return scan_once(config, progress=progress)
+
+
+def with_known_repos(config: Config, stored: list[RepoReport], since: float) -> Config:
+    """If no repository is named or configured, take the current one and all on record."""
+    if config.only or config.repos or config.firstmate:
+        return config
+    return replace(
+        config, repos=tuple((_current(config) | _on_record(stored, config, since)).values())
+    )
 
 
 def _current(config: Config) -> dict[str, RepoSettings]:
@@ -43,11 +49,12 @@ def _current(config: Config) -> dict[str, RepoSettings]:
 
 
 def _on_record(stored: list[RepoReport], config: Config, since: float) -> dict[str, RepoSettings]:
-    """Each keeps its name and trunk. One that went away before the period is left out."""
+    """Each keeps its name, trunk and fetching. One that went before the period is left out."""
     entries = {}
     for report in stored:
         trunk = config.defaults.trunk or report.trunk
-        entry = replace(config.defaults, name=report.name, trunk=trunk)
+        fetch = config.defaults.fetch or report.fetch is not None
+        entry = replace(config.defaults, name=report.name, trunk=trunk, fetch=fetch)
         is_recent = (report.scanned_at or 0) >= since
         if not os.path.isabs(report.path):
             if is_recent:

@@ -164,7 +164,7 @@ class WorkReport(Struct, frozen=True, kw_only=True):
         discarded = sum(f.check == "discarded_work" for _, f in self.missing)
         discarded += sum(piece.outcome == "discarded" for _, piece in self.other_losses)
         lost = len(self.missing) + len(self.other_losses) - discarded
-        closed = len(self.closures) + len(self.other_closed)
+        closed = sum(piece.outcome in ("closed", "declined") for _, piece in self.ended)
         counts = {"late": len(self.late), "lost": lost, "discarded": discarded}
         parts = [f"{count:,} {what}" for what, count in counts.items() if count]
         blind = any(problem.blinding for problem in self.problems)

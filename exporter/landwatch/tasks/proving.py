@@ -57,12 +57,14 @@ class WorkProver:
                 continue
             if landing.pending and case.successor and landings[case.successor].fate != Fate.EMPTY:
                 commit, landing = case.successor, landings[case.successor]
+            has_no_place = case.task.stopped and landing.pending and not case.place.head
             works[case.task.id] = Work(
                 commit=commit,
                 landing=landing,
                 committed_at=times[trace.commit],
                 pushed=landing.pending and commit in self._on_remotes(refs, view),
                 more_pending=bool(case.place.head and heads[case.place.head].pending),
+                deleted=has_no_place and not self._is_held(commit, view),
             )
         return works
 
@@ -99,6 +101,12 @@ class WorkProver:
             return not self._commits.is_reached(view.git, landing.proof or commit, origin.trunk)
         was_own = case.seen.commit == commit and case.seen.started_at == origin.time
         return trace.witnessed or was_own or taken_at == int(origin.time)
+
+    def _is_held(self, commit: str, view: GitView) -> bool:
+        lookups = view.lookups
+        heads = [*view.snapshot.branches.values(), *(w.head for w in view.facts.worktrees)]
+        local = lookups.reach("checked out", list(filter(None, heads)))
+        return any(commit in each for each in (local, lookups.pushed, lookups.tagged))
 
     def _on_remotes(self, refs: RefState, view: GitView) -> Reach:
         known, trunk = self._pushed, view.facts.trunk_tips

@@ -38,9 +38,10 @@ class RefState:
     @classmethod
     def look(cls, git: Git, location: Location, configured_trunk: str | None) -> "RefState":
         """For a command that has no scan to take it from."""
-        refs = RefReader().read(git, location.common_dir)
+        config = read_config(git)
+        refs = RefReader().read(git, location.common_dir, config)
         try:
-            trunk = find_trunk(configured_trunk, refs, read_config(git), None).name
+            trunk = find_trunk(configured_trunk, refs, config, None).name
         except LandwatchError:
             trunk = None  # Scans complain of that; an agent's report must not be lost over it.
         return cls(
@@ -48,7 +49,7 @@ class RefState:
             branches=refs.branches,
             pushed=refs.tracking,
             checkouts={to_text(each.folder): each for each in list_worktrees(git, location)},
-            reflogs=Reflogs(git, location.common_dir),
+            reflogs=Reflogs(git, location.common_dir, config),
         )
 
     @cached_property

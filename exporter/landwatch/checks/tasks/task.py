@@ -21,6 +21,7 @@ from landwatch.model.times import DAY
 _COMMIT_CHECKS = checks_about("commits")
 _FILE_CLOCK_LAG = 0.02
 """A file's time comes from a coarser clock than an event's."""
+_EVENT_PRECISION = 0.001
 
 
 class TaskResult(Struct, frozen=True, gc=False):
@@ -157,6 +158,8 @@ class _TaskCheck:
             yield self._finding("blocked_task", self.since, said)
         elif task.claim == "done" and not (task.standing or task.stopped):
             yield from self._unlanded()
+        elif task.stopped and self._work and self._work.deleted:
+            yield from self._lost(self._work)
         elif task.claim == "running" and not (task.standing or task.attended):
             if (delegated_until := self._facts.delegated_until) == math.inf:
                 return
@@ -198,7 +201,7 @@ class _TaskCheck:
             return False
         if not task.change_optional:
             return True
-        ended_at = task.claimed_at if task.claim == "done" else float("inf")
+        ended_at = task.claimed_at + _EVENT_PRECISION if task.claim == "done" else math.inf
         return edits.newest_at >= task.origin.time - _FILE_CLOCK_LAG and edits.oldest_at <= ended_at
 
     def _is_finished_for_it(self, work: Work) -> bool:
@@ -281,6 +284,29 @@ class _TaskCheck:
         if self.memory.pushed:  # A fix after review needs time to be pushed too.
             since = self._context.clock(f"task unpushed {task.id}", task.report)
         yield self._finding("unlanded_task", since, detail)
+
+    def _lost(self, work: Work) -> Iterator[Finding]:
+        """Commits that were deleted before any scan saw them. The git checks follow the rest."""
+        context, task, commit = self._context, self._task, work.commit
+        key, places = f"task lost {task.id}", (task.branch, task.worktree)
+        was_seen = self._seen.commit == commit and key not in context.memory.clocks
+        if was_seen or any(each.subject in places for each in context.facts.deleted):
+            return
+        others = (tip.landing.fingerprint for tip in context.facts.branches.values())
+        if work.landing.fingerprint and work.landing.fingerprint in others:
+            return
+        command = context.git("branch", f"recovered/{commit[:12]}", commit)
+        detail = f"deleted at {commit}; {describe(context, work.landing)}"
+        yield context.finding(
+            "lost_work",
+            task.branch or task.worktree or task.id,
+            since=context.clock(key, commit),
+            detail=f"{detail}; recover it with: {command}" if work.landing.commits else detail,
+            command=command if work.landing.commits else "",
+            fingerprint=self.memory.fingerprint or commit,
+            branch=task.branch,
+            worktree=task.worktree,
+        )
 
     def _awaiting_merge(self, work: Work) -> Iterator[Finding]:
         """Unless the checks on branches report it, as they do all that they have seen here."""

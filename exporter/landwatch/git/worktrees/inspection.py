@@ -42,7 +42,7 @@ class Inspector:
     ) -> None:
         self.checkouts = list_worktrees(git, location)
         self.by_path = {to_text(checkout.folder): checkout for checkout in self.checkouts}
-        self.reflogs = Reflogs(git, location.common_dir)
+        self.reflogs = Reflogs(git, location.common_dir, config)
         self._git = git
         self._location = location
         self._config = config

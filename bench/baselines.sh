@@ -20,6 +20,7 @@ for branch in $(unmerged); do
   if [ "$(git log --max-count=1 --format=%ct "$branch" --)" -lt "$hour_ago" ]; then echo "$branch"; fi
 done
 for worktree in $(worktrees); do
+  git -C "$worktree" status --porcelain --untracked-files=all >/dev/null || echo "$worktree is broken"
   changes=$(git -C "$worktree" status --porcelain --untracked-files=all)
   [ -n "$changes" ] || continue
   last=0

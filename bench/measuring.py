@@ -56,7 +56,7 @@ def first_scan(*repos: Path, launcher: Sequence[str] = ()) -> subprocess.Complet
 
 
 def later_scans(repo: Path, state: Path) -> Callable[[], None]:
-    """One round of what `serve` does: find the repository, scan it, and record the scan."""
+    """One round of `serve` with no file events: find the repository, scan it, and record the scan."""
     config = load_config(Flags(repos=(str(repo),), state_dir=str(state)))
     store = Store(state)
     discovery = Discovery(store, record=True)

@@ -30,10 +30,10 @@ def first_scans(fleet: Fleet) -> None:
         met=found == fleet.late,
     )
     loop, scan = side_by_side(
-        5, partial(baseline, "loop", fleet.repo), partial(first_scan, fleet.repo)
+        7, partial(baseline, "loop", fleet.repo), partial(first_scan, fleet.repo)
     )
     figure = f"{scan:.2f} s, {loop / scan:.1f} times as fast as the plain loop ({loop:.2f} s)"
-    report("first scan", figure, met=loop / scan >= 3)
+    report("first scan", figure, met=loop / scan >= 4)
 
 
 def against_floor(measure: str, scan: float, floor: float) -> None:
@@ -45,7 +45,7 @@ def main(folder: Path) -> None:
     fleet = build(folder)
     first_scans(fleet)
     scan, floor = later_scans(fleet.repo, folder / "state"), partial(baseline, "floor", fleet.repo)
-    against_floor("later scan", *side_by_side(ROUNDS, scan, floor))
+    against_floor("later scan, without file events", *side_by_side(ROUNDS, scan, floor))
     _, *times = side_by_side(ROUNDS, fleet.add_to_trunk, scan, floor)
     against_floor("after trunk gained a commit", *times)
 

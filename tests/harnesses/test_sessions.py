@@ -11,6 +11,7 @@ from landwatch.harnesses import transcripts
 from landwatch.harnesses.processes import harness_process, has_died
 from landwatch.harnesses.recording import record
 from support.harnesses import PROMPT, hook_input, subagent_start, subagent_stop
+from support.history import outcomes
 from support.missing import clean_up, gone, recover, run
 from support.repos import DAY, HOUR, Repo
 from support.session_scenarios import SCENARIOS, check_outcome, load_fixture
@@ -215,5 +216,6 @@ def test_commits_that_are_deleted_before_any_scan_are_lost_unless_kept(board, tr
         found = gone(board.repo)
         assert list(found) == ([] if keep else ["lost_work:night"])
     if found:
+        assert outcomes(board.repo) == [("night", "lost")]
         recover(found["lost_work:night"])
         assert (board.repo.tip(f"recovered/{commit[:12]}"), gone(board.repo)) == (commit, {})

@@ -112,6 +112,20 @@ def assert_is_whole(store):
     assert (errors, store.error) == ([None, None, "timed out after 2m"], None)
 
 
+def test_the_history_of_format_2_is_read_back():
+    store = opened(2)
+    loaded = store.load(REPO, Observations())
+    (history,) = work_history(store.state_dir, 0, loaded.report.scanned_at + 1)
+    ended = {piece.id: msgspec.to_builtins(piece) for piece in history.ended}
+    written = as_written("SELECT key, value FROM history WHERE kind = 'piece'", 2)
+    for key, value in written:
+        assert_keeps(json.loads(json.dumps(ended[key])), json.loads(value))
+    assert {piece.outcome for piece in history.ended} == {"landed", "lost", "closed", "discarded"}
+    assert [piece.task for piece in history.open] == ["t1"]
+    assert [(each.by, each.false_alarm) for each in history.closures] == [("sample", True)]
+    assert (len(loaded.memory.followed), loaded.bad_rows, store.error) == (3, (), None)
+
+
 def test_a_scan_carries_its_findings_on_and_adds_to_it(store):
     report = scan_json("/srv/sample/*")
     assert (report["path"], report["ok"]) == (REPO, False)

@@ -162,6 +162,10 @@ class _Places:
         if finding.is_gone:
             work = Current(finding.subject, finding.branch, finding.worktree)
             self.missing.append(work)
+            if (left := self._found.get(finding.subject)) and not left.starts:
+                # A session that has stopped goes with its commits, and is no open work beside them.
+                work.tasks = [t for t in left.tasks if t.facts.work and t.facts.work.deleted]
+                left.tasks = [task for task in left.tasks if task not in work.tasks]
             if finding.subject == self._git.trunk:
                 lost = (each for each in self._git.deleted if each.subject == finding.subject)
                 work.dropped = frozenset(commit for each in lost for commit in each.dropped)

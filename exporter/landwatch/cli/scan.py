@@ -1,5 +1,6 @@
 """`landwatch scan`."""
 
+import gc
 import os
 import sys
 import time
@@ -48,6 +49,7 @@ def command(
 
     With no REPOS, it scans those in the config, or else the current one.
     """
+    gc.set_threshold(300_000)  # The process ends soon, so most scans need no collection.
     config = load_config(flags)
     if textfile and not os.path.isdir(folder := os.path.dirname(textfile) or "."):
         raise UsageError(f"--textfile: the folder {folder} does not exist")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from landwatch.config.load import Flags, load_config
 from landwatch.scanner.discovery import Discovery
+from landwatch.scanner.file_events import RepoEvents
 from landwatch.scanner.watch import Watch
 from landwatch.store.store import Store
 from landwatch.system.deadline import Deadline
@@ -55,12 +56,14 @@ def first_scan(*repos: Path, launcher: Sequence[str] = ()) -> subprocess.Complet
     return done
 
 
-def later_scans(repo: Path, state: Path) -> Callable[[], None]:
-    """One round of `serve` with no file events: find the repository, scan it, and record the scan."""
+def later_scans(repo: Path, state: Path, *, file_events: bool = False) -> Callable[[], None]:
+    """One round of what `serve` does: find the repository, scan it, and record the scan."""
     config = load_config(Flags(repos=(str(repo),), state_dir=str(state)))
     store = Store(state)
     discovery = Discovery(store, record=True)
     watch = Watch(discovery.targets(config)[0], store, record=True)
+    if file_events:
+        RepoEvents().configure(watch, 60)
 
     def scan() -> None:
         discovery.targets(config)

@@ -61,6 +61,8 @@ def replay(mirror: Path, repo: Path) -> None:
     stream = b""
     for place, (squash, head) in enumerate(pulls):
         family = "open" if place < OPEN else "landed"
+        if place < OPEN and not git(repo, "diff-tree", "--no-commit-id", squash):
+            continue  # Its squash changed nothing, so trunk had the change before.
         stream += f"reset refs/heads/{family}/{squash[:12]}\nfrom {head}\n\n".encode()
         if OPEN <= place < OPEN + CONTINUED:
             stream += one_more_commit(repo, f"continued/{squash[:12]}", head)

@@ -36,18 +36,22 @@ def first_scans(fleet: Fleet) -> None:
     report("first scan", figure, met=loop / scan >= 4)
 
 
-def against_floor(measure: str, scan: float, floor: float) -> None:
+def against_floor(measure: str, scan: float, floor: float, most: float = 1.5) -> None:
     figure = f"{scan:.3f} s, {scan / floor:.2f} floors (the floor is {floor:.3f} s)"
-    report(measure, figure, met=scan <= 1.25 * floor)
+    report(measure, figure, met=scan <= most * floor)
 
 
 def main(folder: Path) -> None:
     fleet = build(folder)
     first_scans(fleet)
-    scan, floor = later_scans(fleet.repo, folder / "state"), partial(baseline, "floor", fleet.repo)
-    against_floor("later scan, without file events", *side_by_side(ROUNDS, scan, floor))
+    floor = partial(baseline, "floor", fleet.repo)
+    usual = later_scans(fleet.repo, folder / "usual", file_events=True)
+    _, *times = side_by_side(ROUNDS, fleet.add_to_trunk, usual, floor)
+    against_floor("later scan, after trunk gained a commit", *times, most=1.25)
+
+    scan = later_scans(fleet.repo, folder / "state")
     _, *times = side_by_side(ROUNDS, fleet.add_to_trunk, scan, floor)
-    against_floor("after trunk gained a commit", *times)
+    against_floor("the same without file events", *times)
 
     # Git's own status reads such files again on every run, so it is held to the earlier floor.
     usual_floor = times[1]

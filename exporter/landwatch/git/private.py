@@ -28,13 +28,13 @@ _CONFIG = """\
 """
 
 
-def lay_out(folder: Path, object_format: str, *, bare: bool = True) -> None:
-    """Write the least that git takes for a repository, but for its HEAD."""
+def lay_out(folder: Path, object_format: str, *, bare: bool = True, more: bytes = b"") -> None:
+    """Write the least that git takes for a repository, but for its HEAD. `more` is for its config."""
     if not os.path.isdir(folder / "refs"):
         for part in ("objects/info", "info", "refs"):
             (folder / part).mkdir(parents=True, exist_ok=True)
     config = _CONFIG.format(bare=bare, big_file=MAX_COMPARED_BYTES, object_format=object_format)
-    keep_file(folder / "config", config.encode())
+    keep_file(folder / "config", config.encode() + more)
 
 
 def alternates(object_dirs: Sequence[Path]) -> bytes:

@@ -1,6 +1,7 @@
 """The places that a scan reads facts from, behind one interface."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from landwatch.ledger.reader import Ledger
 from landwatch.model.memory import Memory
 from landwatch.model.sources import Facts
 from landwatch.system.deadline import Deadline
+from landwatch.system.parallel import in_background
 from landwatch.tasks.selection import RetiredTasks
 from landwatch.tasks.source import DeclaredScanner
 
@@ -103,11 +105,10 @@ class UnlandedCommitsSource:
         pending = [tip for tip in every_tip if tip.landing.pending]
         local = view.snapshot.local_trunk
         trunk = local if git.unpushed else git.remote_trunk_tip or local
-        return replace(
-            facts,
-            authorship=self._authorship.read(view.git, pending, git.trunk_tips),
-            conflicts=self._conflicts.find(view.repo, tips, trunk) if trunk else {},
-        )
+        read_authors = partial(self._authorship.read, view.git, trunk=git.trunk_tips)
+        with in_background(read_authors, [pending]) as authors:
+            conflicts = self._conflicts.find(view.repo, tips, trunk) if trunk else {}
+            return replace(facts, authorship=authors()[0], conflicts=conflicts)
 
 
 class DeclaredSource:

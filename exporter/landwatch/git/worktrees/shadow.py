@@ -36,7 +36,7 @@ _PASSED_ON = (
     "core.trustctime",
     "index.sparse",
 )
-_FIXED = ("core.preloadIndex=false", "core.splitIndex=false", "core.fsync=none", "index.threads=1")
+_FIXED = b"[core]\npreloadIndex = false\nsplitIndex = false\nfsync = none\n[index]\nthreads = 1\n"
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -78,10 +78,9 @@ class Shadows:
             files["info/sparse-checkout"] = read_file(source.git_dir / "info/sparse-checkout")
         _update(shadow, source, files, attributes)
 
-        settings = [*_FIXED, *status_settings(config)]
         return self._git.using(
             *("-C", os.fspath(source.folder)),
-            *(word for setting in settings for word in ("-c", setting)),
+            *(word for setting in status_settings(config) for word in ("-c", setting)),
             GIT_DIR=os.fspath(shadow),
             GIT_WORK_TREE=os.fspath(source.folder),
             GIT_OPTIONAL_LOCKS="1",
@@ -117,7 +116,7 @@ class Shadows:
                     "info/attributes": read_file(source.common_dir / "info/attributes"),
                 }
                 with _in_cache():
-                    lay_out(self._folder / name, source.object_format, bare=False)
+                    lay_out(self._folder / name, source.object_format, bare=False, more=_FIXED)
                     for file, content in files.items():
                         keep_file(self._folder / name / file, content)
                 self._common_dirs[source.common_dir] = name, files["info/attributes"]

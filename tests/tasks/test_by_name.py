@@ -24,3 +24,11 @@ def test_a_verified_task_and_a_healthy_job_are_explained(board, repo):
 
     assert f"Trunk commit: {squash[:12]}" in landwatch("explain", "-C", repo, "t").stdout
     assert "last succeeded: 2" in landwatch("explain", "-C", repo, "digest").stdout
+
+
+def test_a_commit_is_named_relative_to_the_current_folder(repo):
+    tree = repo.worktree("work")
+    commit = tree.commit({"a": "a"})
+    done = landwatch("task", "done", "t", "--commit=HEAD", cwd=tree)
+    assert done.returncode == 0, done.stderr
+    assert commit in next((repo.path / ".git/landwatch/ledger").iterdir()).read_text()

@@ -29,7 +29,7 @@ _CONFIG = """\
 
 
 def lay_out(folder: Path, object_format: str, *, bare: bool = True, more: bytes = b"") -> None:
-    """Write the least that git takes for a repository, but for its HEAD. `more` is for its config."""
+    """Write the least that git takes for a repository, but for its HEAD. `more` is config."""
     if not os.path.isdir(folder / "refs"):
         for part in ("objects/info", "info", "refs"):
             (folder / part).mkdir(parents=True, exist_ok=True)

@@ -87,12 +87,12 @@ class Git:
     @classmethod
     def at(cls, path: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
         """In a watched repository. Only for plumbing that runs no program its config names."""
-        return cls("-c", "safe.bareRepository=all", "-C", os.fspath(path), deadline=deadline)
+        return cls("-c", "safe.bareRepository=all", "-C", os.path.abspath(path), deadline=deadline)
 
     @classmethod
     def inside(cls, git_dir: str | os.PathLike[str], deadline: Deadline | None = None) -> "Git":
         """The same in a known git folder, never in another that git finds above it."""
-        return cls(f"--git-dir={os.fspath(git_dir)}", deadline=deadline)
+        return cls(f"--git-dir={os.path.abspath(git_dir)}", deadline=deadline)
 
     def using(self, *prefix: str, **env: str) -> "Git":
         return Git(*self._prefix, *prefix, env={**self._env, **env}, deadline=self.deadline)

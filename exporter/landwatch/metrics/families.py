@@ -32,7 +32,8 @@ class Families:
         `suffix` is `_total` for a counter, and `_bucket`, `_count` or `_sum` for a histogram.
         """
         # To Prometheus, a label with an empty value is the same as no label.
-        series = (suffix, frozenset(pair for pair in labels.items() if pair[1]))
+        pairs = labels.items()
+        series = (suffix, frozenset(pairs if all(labels.values()) else (p for p in pairs if p[1])))
         samples = self._samples[name]
         if series not in samples or value > samples[series].value:
             samples[series] = Sample(PREFIX + name + suffix, labels, float(value))

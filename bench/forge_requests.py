@@ -1,6 +1,6 @@
 """Counts the requests of a poll in which nothing has changed.
 
-Usage: python bench/forges.py
+Usage: python bench/forge_requests.py
 
 GitHub and GitLab are the tests' stand-ins, with 200 open pull requests that are all followed.
 Gitea is real, with five items to a page. It needs the tools that `make test` installs.
@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
-sys.path[0] = str(PROJECT / "tests")  # in place of this folder, where `forges` is this file
+sys.path.append(str(PROJECT / "tests"))
 
 from forges.servers.gitea import GiteaServer  # noqa: E402
 from forges.servers.github import GitHubStandIn  # noqa: E402

@@ -55,8 +55,9 @@ class Agents:
     def _start(self, name: str, *, on_forge: bool) -> None:
         worktree, branch = self._fleet.add_worktree(name), f"wip/{name}"
         self._record("task.started", task=name, branch=branch)
-        (worktree / name).mkdir()
-        (worktree / name / "feature.py").write_text(f"{name} = True\n")
+        # In one folder, or trunk would rightly need more watches with each task.
+        (worktree / "features").mkdir(exist_ok=True)
+        (worktree / f"features/{name}.py").write_text(f"{name} = True\n")
         git(worktree, "add", ".")
         git(worktree, "commit", "--quiet", f"--message=Add {name}")
         if on_forge:

@@ -146,7 +146,8 @@ def _ref_files(common_dir: Path) -> dict[str, FileVersion] | None:
         try:
             seen = os.lstat(path)
             if stat.S_ISDIR(seen.st_mode):
-                waiting += (f"{path.removesuffix('/')}/{name}" for name in os.listdir(path))
+                folder = path.removesuffix("/")
+                waiting += [f"{folder}/{name}" for name in os.listdir(path)]
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:

@@ -73,6 +73,14 @@ def version_of(seen: os.stat_result) -> FileVersion:
     return FileVersion(seen.st_ino, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns)
 
 
+def version_at(file: str) -> FileVersion | int | None:
+    """The error's number, if the file cannot be looked at."""
+    try:
+        return version_of(os.stat(file))
+    except OSError as error:
+        return error.errno
+
+
 def modified_at(path: str | Path) -> float | None:
     """None if nothing is at that path."""
     try:

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from landwatch.git.worktrees.shadow import Shadows, Source
 from landwatch.model.caps import MAX_CHANGED_FILES
 from landwatch.model.facts import Edits
 from landwatch.model.text import to_text
-from landwatch.system.files import modified_at
+from landwatch.system.files import modified_at, version_at
 
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all")
 _MAX_STATUS_BYTES = 200 * MAX_CHANGED_FILES
@@ -58,6 +59,8 @@ class StatusReader:
         self._git = git
         self.worktrees = {os.fspath(folder) for folder in worktrees}
         self.ignored = ignored
+        self.version = cache(version_at)
+        """Of a file that many worktrees share, as this scan first saw it."""
         # The exclude file keeps git out of untracked folders; these cover tracked files too.
         anchored = (p.strip("/") if "/" in p.rstrip("/") else f"**/{p.strip('/')}" for p in ignored)
         self._pathspecs = [f":(exclude,glob){p}{below}" for p in anchored for below in ("", "/**")]

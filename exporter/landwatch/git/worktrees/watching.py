@@ -1,14 +1,13 @@
 """Watches all that decides one worktree's status: its folders, and git's files about it."""
 
 import os
-from collections.abc import Iterable
 
 from landwatch.git.worktrees.shadow import Source, status_settings
 from landwatch.git.worktrees.status import StatusReader
 from landwatch.model.file_events import UnwatchableError
 from landwatch.model.text import to_text
 from landwatch.system.file_events import FileEvents
-from landwatch.system.files import version_of
+from landwatch.system.files import version_at
 from landwatch.system.mounts import shared_file_system
 
 
@@ -79,27 +78,19 @@ class WorktreeWatch:
         below = f"{source.folder}/"
         inside = {path for path in reader.worktrees if path.startswith(below)}
         settings = (source.git_dir, status_settings(source.config), reader.ignored, inside)
-        return settings, os.stat(source.folder).st_ino, _versions(files)
+        return settings, os.stat(source.folder).st_ino, list(map(reader.version, files))
 
     def _read_tracked(self, source: Source) -> object:
         """What the files are compared with."""
         files = [f"{each.git_dir}/index" for each in self.sources]
         for submodule in self.sources[1:]:
             files += [f"{submodule.git_dir}/HEAD", f"{submodule.git_dir}/logs/HEAD"]
-        return source.head, _versions(files)
+        return source.head, list(map(version_at, files))
 
 
 def _user_file(source: Source, key: str, default_name: str) -> str:
     if key in source.config:
         return os.path.join(source.folder, os.path.expanduser(source.config[key]))
-    return f"{os.getenv('XDG_CONFIG_HOME') or os.path.expanduser('~/.config')}/git/{default_name}"
-
-
-def _versions(files: Iterable[str]) -> list[object]:
-    versions: list[object] = []
-    for file in files:
-        try:
-            versions.append(version_of(os.stat(file)))
-        except OSError as error:
-            versions.append(error.errno)
-    return versions
+    return (
+        f"{os.getenv('XDG_CONFIG_HOME') or os.getenv('HOME', '') + '/.config'}/git/{default_name}"
+    )

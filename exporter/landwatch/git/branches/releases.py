@@ -152,11 +152,11 @@ class Proofs:
         return prover
 
     def _began_line(self, commit: str, landing: Landing) -> bool:
-        """Whether it is work for trunk, at which someone then made a branch with a line's name."""
+        """Whether it is work for trunk, at which someone only made a branch with a line's name."""
         if landing.method != Method.ANCESTOR or not self._reflogs:
             return False
         log = self._reflogs.of_branch(landing.release_line or "")
-        return bool(log) and log[0].commit == commit and self._was_created_from_trunk(commit)
+        return {move.commit for move in log} == {commit} and self._was_created_from_trunk(commit)
 
     def _was_created_from_trunk(self, commit: str) -> bool:
         snapshot, reflogs = self._snapshot, self._reflogs

@@ -18,9 +18,10 @@ AUTHOR = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org")
 
 def git(repo: Path, *args: str, stdin: str | None = None) -> str:
     command = ["git", "-C", repo, *AUTHOR, "-c", "maintenance.auto=false", *args]
-    return subprocess.run(
-        command, input=stdin, text=True, stdout=subprocess.PIPE, check=True
-    ).stdout
+    done = subprocess.run(command, input=stdin, text=True, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"git {args[0]}: {done.stderr}")
+    return done.stdout
 
 
 @dataclass

@@ -1,11 +1,14 @@
 """Each piece of work keeps one identity, and is open or has one ending."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from support.commands import landwatch
 from support.history import outcomes, pieces, recorded
 from support.repos import HOUR
-from support.scanning import scan
+from support.scanning import git_wrapper, scan
 
 
 def run(repo, *words):
@@ -257,3 +260,39 @@ def test_a_task_that_lands_twice_has_two_pieces_which_share_its_cost(repo):
         scan(repo)
     run(tree, "task", "done", "T-1", "--cost", "3")
     assert [(each.outcome, each.cost) for each in pieces(repo)] == [("landed", 1.5)] * 2
+
+
+def test_a_worktree_that_is_half_removed_is_no_discarded_work(repo):
+    repo.commit({f"file{number}": "trunk" for number in range(2000)})
+    tree = repo.worktree("tree", "-b", "work")
+    tree.commit({"work": "done"})
+    pieces(repo)
+    repo.squash("work")
+    (tree.path / "work").unlink()
+    slowly = "for file in *; do rm $file; sleep 0.01; done"
+    with subprocess.Popen(["sh", "-c", slowly], cwd=tree.path) as removal:
+        pieces(repo)
+        pieces(repo)
+        removal.kill()
+    repo.git("worktree", "remove", "--force", str(tree.path))
+    assert [piece.outcome for piece in pieces(repo)] == ["landed"]
+
+
+def test_a_file_that_was_just_deleted_is_work(repo):
+    repo.commit({"old": "trunk"})
+    tree = repo.worktree("tree", "-b", "work")
+    assert not pieces(repo)
+    (tree.path / "old").unlink()
+    assert [(piece.subject, piece.outcome) for piece in pieces(repo)] == [("work", None)]
+
+
+def test_a_merge_during_a_scan_is_no_work_of_the_main_checkout(repo, tmp_path, monkeypatch):
+    repo.branch("work")
+    pieces(repo)
+    git = shutil.which("git")
+    hook = f"""case "$*" in *"worktree list"*)
+        {git} "$@"; env -u GIT_DIR {git} -C {repo} merge -q --ff-only work >&2; exit;;
+    esac"""
+    monkeypatch.setenv("PATH", git_wrapper(tmp_path, hook))
+    pieces(repo)
+    assert [(piece.subject, piece.outcome) for piece in pieces(repo)] == [("work", "landed")]

@@ -1,4 +1,4 @@
-"""Tells a worktree that git is adding or removing right now from one that is broken."""
+"""Tells a worktree that git is changing right now from one that is broken or edited."""
 
 import os
 import time
@@ -10,7 +10,7 @@ from landwatch.git.worktrees.inspection import Inspector
 from landwatch.git.worktrees.listing import ListedWorktree, link_fault
 from landwatch.model.facts import Worktree
 from landwatch.model.memory import Memory
-from landwatch.model.text import to_text
+from landwatch.model.text import to_os, to_text
 from landwatch.model.times import MINUTE
 from landwatch.system.files import modified_at, read_file
 
@@ -41,7 +41,29 @@ def inspect(inspector: Inspector, memory: Memory, checkout: ListedWorktree) -> W
     is_news = not seen.broken if seen else _was_just_touched(checkout)
     if worktree.broken and is_news and not checkout.is_main and _is_changing(checkout, worktree):
         return replace(unread, lock_reason=checkout.lock_reason)
+    if not worktree.edits or (seen.edits if seen else not _was_just_touched(checkout)):
+        return worktree
+    if _is_being_removed(checkout, worktree) or (seen and _has_moved(inspector, checkout)):
+        # The new edits may be git's own writes. The next scan finds any that are real.
+        return replace(worktree, edits=None, changed=frozenset())
     return worktree
+
+
+def _is_being_removed(checkout: ListedWorktree, worktree: Worktree) -> bool:
+    """Its files go one by one, and read as deletions for as long as its `.git` is left."""
+    files = (checkout.folder / to_os(path) for path in worktree.changed)
+    if checkout.is_main or all(map(os.path.lexists, files)):
+        return False
+    before = _count_files(checkout)
+    time.sleep(_PAUSE)
+    return bool(link_fault(checkout)) or _count_files(checkout) < before
+
+
+def _has_moved(inspector: Inspector, checkout: ListedWorktree) -> bool:
+    """Git writes the files and the index first, and moves HEAD after them."""
+    if time.time() - (modified_at(checkout.git_dir) or 0) < _PAUSE:
+        time.sleep(_PAUSE)
+    return inspector.current_head(checkout) != checkout.head
 
 
 def _was_just_touched(checkout: ListedWorktree) -> bool:
@@ -62,5 +84,9 @@ def _is_changing(checkout: ListedWorktree, worktree: Worktree) -> bool:
 
 
 def _state(checkout: ListedWorktree) -> object:
+    return modified_at(checkout.git_dir), _count_files(checkout)
+
+
+def _count_files(checkout: ListedWorktree) -> int:
     folders = islice(os.walk(checkout.folder), _MAX_FOLDERS)
-    return modified_at(checkout.git_dir), sum(1 + len(files) for _, _, files in folders)
+    return sum(1 + len(files) for _, _, files in folders)

@@ -75,6 +75,11 @@ class Inspector:
             self._kept.forget(checkout.folder)
         return replace(worktree, broken=fault) if os.path.isdir(checkout.git_dir) else None
 
+    def current_head(self, checkout: ListedWorktree) -> str | None:
+        git = Git.inside(checkout.git_dir, self._git.deadline)
+        head = git.attempt("rev-parse", "--verify", "--quiet", "HEAD").stdout
+        return to_text(head.strip()) or None
+
     def disowned(self, paths: Iterable[str]) -> Iterator[Worktree]:
         """Former worktrees whose folders are still there, though git has forgotten them."""
         for path in set(paths) - self.by_path.keys():

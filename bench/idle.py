@@ -1,6 +1,7 @@
 """The CPU that one interval of a real `landwatch serve` costs on the usual fleet. Linux only.
 
-It counts every thread and child process, over two whole rounds of periodic full reads.
+It counts every thread and child process, over whole rounds of periodic full reads. The floor is
+measured after each round, and the round with the median ratio is reported.
 
 Usage: python bench/idle.py
 """
@@ -22,7 +23,7 @@ from landwatch.model.file_events import FULL_READ_EVERY
 from landwatch.store.reading import stored_history
 
 INTERVAL = 1
-INTERVALS = 2 * FULL_READ_EVERY
+ROUNDS = 5
 
 
 def cpu_of(pid: int) -> float:
@@ -32,12 +33,16 @@ def cpu_of(pid: int) -> float:
 
 def cpu_per_scan(pid: int, state: Path, edited: Sequence[Path] = ()) -> float:
     scans, cpu = len(stored_history(state)), cpu_of(pid)
-    for _ in range(INTERVALS * 2):
+    for _ in range(FULL_READ_EVERY * 2):
         for worktree in edited:
             with (worktree / file_name(0)).open("a") as file:
                 file.write("edited = True\n")
         time.sleep(INTERVAL / 2)
     return (cpu_of(pid) - cpu) / (len(stored_history(state)) - scans)
+
+
+def cpu_of_floor(repo: Path) -> float:
+    return side_by_side(3, partial(baseline, "floor", repo), clock=cpu_seconds)[0]
 
 
 def main(folder: Path) -> None:
@@ -52,10 +57,11 @@ def main(folder: Path) -> None:
                 ("nothing changed", (), 0.2),
                 ("five worktrees being edited", fleet.worktrees[:5], 0.35),
             ):
-                cpu = cpu_per_scan(server.pid, state, edited)
-                floor = side_by_side(5, partial(baseline, "floor", fleet.repo), clock=cpu_seconds)[
-                    0
+                rounds = [
+                    (cpu_per_scan(server.pid, state, edited), cpu_of_floor(fleet.repo))
+                    for _ in range(ROUNDS)
                 ]
+                cpu, floor = sorted(rounds, key=lambda each: each[0] / each[1])[ROUNDS // 2]
                 figure = (
                     f"{cpu:.3f} s of CPU, {cpu / floor:.2f} floors (the floor is {floor:.2f} s)"
                 )

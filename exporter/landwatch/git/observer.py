@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from landwatch.git.worktrees.kept_status import KeptStatuses
 
 _MAX_LOOKS = 3
+_IDLE_SCAN_SECONDS = 0.1
 _MISSING = (Outcome.LOST, Outcome.DISCARDED)
 
 
@@ -136,7 +137,10 @@ class Observer:
                     git, location, config, shadows, settings.ignore_paths, self.kept_statuses
                 )
                 inspect = partial(in_progress.inspect, inspector, memory)
-                inspected = stack.enter_context(in_background(inspect, inspector.checkouts))
+                delay = _IDLE_SCAN_SECONDS if self.kept_statuses else 0
+                inspected = stack.enter_context(
+                    in_background(inspect, inspector.checkouts, delay=delay)
+                )
                 refs = self._refs.read(git, location.common_dir, config)
                 snapshot = snapshots.of_clone(
                     git, location, config, refs, settings, self._fetcher, folders.fetched

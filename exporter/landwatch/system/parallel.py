@@ -15,16 +15,18 @@ WORKERS = min((os.cpu_count() or 2) + 1, 16)
 
 @contextmanager
 def in_background(
-    work: Callable[[Item], Result], items: Iterable[Item]
+    work: Callable[[Item], Result], items: Iterable[Item], *, delay: float = 0
 ) -> Iterator[Callable[[], list[Result]]]:
     """Start the work, and yield a function that waits for its results, in order.
 
     The threads are daemons, unlike an executor's, so one stuck on a dead disk cannot keep the
-    process from exiting.
+    process from exiting. With a `delay` they hold back for that long, and the caller does what
+    it can meanwhile: threads that run no git command only fight over the interpreter.
     """
     waiting = deque(enumerate(items))
     results: dict[int, Result] = {}
     errors: list[Exception] = []
+    drained = threading.Event()
 
     def drain() -> None:
         while not errors:
@@ -37,11 +39,18 @@ def in_background(
             except Exception as error:
                 errors.append(error)
 
+    def drain_later() -> None:
+        drained.wait(delay)
+        drain()
+
     threads = [
-        threading.Thread(target=drain, daemon=True) for _ in range(min(WORKERS, len(waiting)))
+        threading.Thread(target=drain_later, daemon=True) for _ in range(min(WORKERS, len(waiting)))
     ]
 
     def wait() -> list[Result]:
+        if delay:
+            drain()
+            drained.set()
         for thread in threads:
             thread.join()
         if errors:
@@ -54,6 +63,7 @@ def in_background(
         yield wait
     finally:
         waiting.clear()
+        drained.set()
         for thread in threads:
             thread.join()
 

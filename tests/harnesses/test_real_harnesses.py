@@ -30,6 +30,7 @@ def harnesses(user_home, repo):
             groups.append(groups[0] | {"hooks": [{"type": "command", "command": COPY}]})
         harness.settings_file.write_text(json.dumps(settings))
     yield harnesses
+    harnesses.stop_daemons()
     assert recent_errors(default_state_dir()) == []
 
 

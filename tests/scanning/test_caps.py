@@ -90,6 +90,7 @@ def test_a_gigabyte_on_a_branch(tmp_path):
     source = Repo.create(tmp_path / "source")
     source.commit({"file.txt": None, "model.bin": "small"})
     source.git("config", "core.bare", "true")
+    (source.path / ".git/index").unlink()
     repo = Repo(source.path / ".git")
     huge, small = store_zeros(source, 1024, b""), store_zeros(source, 0, b"other")
     commit_blob(repo, "open", "main", huge)

@@ -1,5 +1,6 @@
 """The real Claude Code and Codex, each with an empty home, a dummy key and only loopback."""
 
+import contextlib
 import json
 import os
 import re
@@ -85,6 +86,13 @@ class Harnesses:
         return subprocess.Popen(
             command, cwd=cwd or self.repo, env=self.env, start_new_session=True, **streams
         )
+
+    def stop_daemons(self):
+        """Codex copies itself into the home, and leaves those copies running."""
+        for program in Path("/proc").glob("[0-9]*/exe"):
+            with contextlib.suppress(OSError):
+                if program.readlink().is_relative_to(self.home):
+                    os.kill(int(program.parent.name), 9)
 
     def trust_codex_hooks(self):
         """As a user does: start the terminal interface, and choose to trust them."""

@@ -296,3 +296,15 @@ def test_a_merge_during_a_scan_is_no_work_of_the_main_checkout(repo, tmp_path, m
     monkeypatch.setenv("PATH", git_wrapper(tmp_path, hook))
     pieces(repo)
     assert [(piece.subject, piece.outcome) for piece in pieces(repo)] == [("work", "landed")]
+
+
+def test_work_lands_although_a_second_task_on_its_branch_still_runs(repo):
+    tree = repo.worktree("tree", "-b", "work")
+    tree.age = 0
+    for task in ("T-1", "T-2"):
+        run(tree, "task", "start", task)
+    tree.commit({"work": "done"})
+    run(tree, "task", "done", "T-2")
+    pieces(repo)
+    repo.squash("work")
+    assert [piece.outcome for piece in pieces(repo)] == ["landed"]

@@ -150,12 +150,13 @@ class _Update:
         if gone:
             closure = next((c for each, c in work.closed if each is gone and not c.until), None)
         verified = next((task for task in work.tasks if task.state == "verified"), None)
+        has_ended = piece.outcome in ("landed", "lost", "discarded")
         if gone and not closure:
             outcome: WorkOutcome = "lost" if gone.check == "lost_work" else "discarded"
             if piece.outcome != outcome:
                 piece = ended(piece, outcome, gone.since if is_new else self._now)
             piece = replace(piece, check=gone.check)
-        elif not work.starts and piece.outcome in ("landed", "lost", "discarded") and not verified:
+        elif has_ended and not work.starts and (work.open_tasks or not verified):
             pass  # Only its task is left.
         elif verified and not (work.starts or work.open_tasks):
             if piece.outcome != "landed" and self._is_credited(verified):

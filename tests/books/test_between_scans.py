@@ -137,9 +137,9 @@ def test_a_worktree_that_git_is_still_removing_is_not_broken_and_its_commits_are
     (pool.path / ".git").unlink()
     slowly = "for file in *; do rm $file; sleep 0.01; done"
     with subprocess.Popen(["sh", "-c", slowly], cwd=pool.path) as removal:
-        found = findings(repo)
+        found = [list(findings(repo)) for _ in range(2)]
         removal.kill()
-    assert list(found) == ["detached_commits:pool"]
+    assert found == [["detached_commits:pool"]] * 2
     shutil.rmtree(pool.path)
     run(repo, "worktree prune")
     assert list(findings(repo)) == ["lost_work:pool"]

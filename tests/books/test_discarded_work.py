@@ -1,5 +1,6 @@
 """Late edits and late stash entries that go without landing."""
 
+import shutil
 import time
 
 import pytest
@@ -139,3 +140,29 @@ def test_a_stash_entry_that_is_popped_and_worked_on_is_not_discarded(repo, stash
     repo.write({"new.txt": "all done\nand more\n"})
     run(repo, *commands)
     assert gone(repo) == {}
+
+
+@pytest.mark.parametrize("finished", [{}, {"new.txt": "all done\n"}], ids=["as seen", "edited"])
+@pytest.mark.parametrize("merged_first", [True, False])
+def test_edits_that_were_committed_before_the_folder_was_deleted(
+    repo, dirty, finished, merged_first
+):
+    dirty.commit(finished)
+    shutil.rmtree(dirty.path)
+    if merged_first:
+        run(repo, "merge agent")
+    for _ in range(2):
+        assert "dirty_worktree:agent" not in findings(repo)
+    run(repo, "merge agent")
+    findings(repo)
+    run(repo, "worktree prune", "branch -d agent")
+    assert findings(repo) == {}
+
+
+def test_edits_that_were_partly_committed_stay_late_in_a_deleted_folder(repo, dirty):
+    run(dirty, "commit -am part")
+    shutil.rmtree(dirty.path)
+    for _ in range(2):
+        assert {"dirty_worktree:agent", "broken_worktree:agent"} <= findings(repo).keys()
+    run(repo, "worktree prune")
+    assert "new.txt" in gone(repo)["discarded_work:agent"].detail

@@ -34,7 +34,9 @@ def own_commits(worktree: Worktree) -> Tip | None:
 def edits_of(context: Context, worktree: Worktree) -> Edits | None:
     """A worktree that cannot be read keeps its last changes: not looking resolves nothing."""
     seen = context.memory.worktrees.get(worktree.path)
-    return seen.edits if worktree.broken and seen else worktree.edits
+    if worktree.broken and seen and not worktree.edits_were_committed:
+        return seen.edits
+    return worktree.edits
 
 
 def changed_at(context: Context, subject: str, tip: Tip) -> float:

@@ -40,9 +40,10 @@ def remember_worktrees(context: Context, late: Collection[str]) -> dict[str, See
         if not seen or not worktree.broken:
             worked_in = _worked_in(context, worktree)
             seen = SeenWorktree(worktree.branch, worked_in, worktree.edits, worktree.files)
-        remembered[worktree.path] = replace(
-            seen, late=worktree.path in late, broken=bool(worktree.broken)
-        )
+        elif worktree.edits_were_committed:
+            seen = replace(seen, edits=None, files=None)
+        is_broken = bool(worktree.broken) and not worktree.in_progress
+        remembered[worktree.path] = replace(seen, late=worktree.path in late, broken=is_broken)
     return remembered
 
 

@@ -145,6 +145,8 @@ class Worktree(Struct, frozen=True, kw_only=True):
     """Why it could not be read."""
     in_progress: bool = False
     """It could not be read only because git is adding or removing it."""
+    edits_were_committed: bool = False
+    """It cannot be read, but the edits that the last scan saw are all in commits."""
     lock_reason: str | None = None
     created_at: float = 0
     has_committed: bool = False

@@ -38,6 +38,10 @@ def with_missing_work(
     return replace(
         facts,
         branches=branches,
+        worktrees=tuple(
+            replace(each, edits_were_committed=True) if each.path in edits.committed else each
+            for each in facts.worktrees
+        ),
         deleted=(*facts.deleted, *deleted.values()),
         discarded=(*edits.discarded, *commits.skipped),
         endings=(*commits.endings, *edits.endings),

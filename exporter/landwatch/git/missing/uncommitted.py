@@ -43,6 +43,8 @@ class MissingEdits:
         self._worktrees = {each.path: each for each in places.facts.worktrees}
         self._stashes = {each.commit for each in places.facts.stashes}
         self.endings: list[Ending] = []
+        self.committed: set[str] = set()
+        """The worktrees that have just become unreadable, after their edits were committed."""
         self.discarded = self._still_missing(list(places.memory.discarded.values()))
         for path, seen in places.memory.worktrees.items():
             if seen.files:
@@ -53,14 +55,17 @@ class MissingEdits:
 
     def _follow_edits(self, path: str, seen: SeenWorktree, files: EditedFiles) -> None:
         now = self._worktrees.get(path)
-        if now and (now.broken or now.files == files):
+        # A worktree that has just broken is followed now, while it is still plain which commits
+        # are new. It keeps its edits unless those commits have them all.
+        is_unread = bool(now and now.broken)
+        if now and (seen.broken if is_unread else now.files == files):
             return
         goes_on = now and (now.edits or (now.branch or path) in self._places.pending)
         # After a reset, a change to the same file is new work, and does not carry the edits on.
         was_reset = seen.late and self._was_reset(now, files)
         carried = now.changed if now and not was_reset else ()
         left = {p: blob for p, blob in files.blobs.items() if p not in carried}
-        if not left or (goes_on and not seen.late):
+        if not left or (goes_on and not seen.late and not is_unread):
             return
         left, moved_to = self._not_in_worktrees(left, path)
         diffs = self._commits_since(now, seen, files) if left else {}
@@ -77,6 +82,10 @@ class MissingEdits:
             left = files.blobs
         elif is_stray:
             ending = replace(ending, outcome=Outcome.LOST)
+        if is_unread:
+            if left or not carriers:
+                return
+            self.committed.add(path)
         if not goes_on or left:
             self.endings.append(replace(ending, in_part=bool(goes_on)))
         if left and seen.late:
@@ -282,4 +291,5 @@ def _blob(lookups: Lookups, worktree: Worktree, path: str) -> str:
 
 def _reflog(lookups: Lookups, worktree: Worktree) -> list[Move]:
     inspector = lookups.inspector
-    return inspector.reflogs.of_head(inspector.by_path[worktree.path].git_dir) if inspector else []
+    listed = inspector.by_path.get(worktree.path) if inspector else None
+    return inspector.reflogs.of_head(listed.git_dir) if inspector and listed else []

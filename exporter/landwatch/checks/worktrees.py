@@ -42,8 +42,12 @@ def remember_worktrees(context: Context, late: Collection[str]) -> dict[str, See
             seen = SeenWorktree(worktree.branch, worked_in, worktree.edits, worktree.files)
         elif worktree.edits_were_committed:
             seen = replace(seen, edits=None, files=None)
-        is_broken = bool(worktree.broken) and not worktree.in_progress
-        remembered[worktree.path] = replace(seen, late=worktree.path in late, broken=is_broken)
+        remembered[worktree.path] = replace(
+            seen,
+            late=worktree.path in late,
+            broken=bool(worktree.broken),
+            in_progress=worktree.in_progress,
+        )
     return remembered
 
 

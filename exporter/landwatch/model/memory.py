@@ -52,6 +52,7 @@ class SeenWorktree(Struct, frozen=True):
     late: bool = False
     """Whether its edits were."""
     broken: bool = False
+    in_progress: bool = False
 
 
 class SeenStash(Struct, frozen=True):

@@ -39,7 +39,10 @@ def inspect(inspector: Inspector, memory: Memory, checkout: ListedWorktree) -> W
         return unread
     seen = memory.worktrees.get(path)
     is_news = not seen.broken if seen else _was_just_touched(checkout)
-    if worktree.broken and is_news and not checkout.is_main and _is_changing(checkout, worktree):
+    may_be_busy = (
+        worktree.broken and not checkout.is_main and (is_news or (seen and seen.in_progress))
+    )
+    if may_be_busy and (_is_changing(checkout) or (is_news and _has_changed(checkout, worktree))):
         return replace(unread, lock_reason=checkout.lock_reason)
     if not worktree.edits or (seen.edits if seen else not _was_just_touched(checkout)):
         return worktree
@@ -71,16 +74,21 @@ def _was_just_touched(checkout: ListedWorktree) -> bool:
     return time.time() - max(filter(None, times), default=0) < _JUST_NOW
 
 
-def _is_changing(checkout: ListedWorktree, worktree: Worktree) -> bool:
+def _is_changing(checkout: ListedWorktree) -> bool:
     before = _state(checkout)
     time.sleep(_PAUSE)
-    if _state(checkout) != before or not os.path.isdir(checkout.git_dir):
-        return True
-    # Git may have finished between the listing and the first look.
+    # Not the git folder itself, which a `git gc` beside the removal can make again.
+    return _state(checkout) != before or not os.path.exists(checkout.git_dir / "gitdir")
+
+
+def _has_changed(checkout: ListedWorktree, worktree: Worktree) -> bool:
+    """Git may have finished adding it, or deleted its folder, since the listing."""
     head = read_file(checkout.git_dir / "HEAD").strip(b"0\n")
     has_got_a_head = not (checkout.head or checkout.branch) and head.startswith(b"ref: refs/heads/")
     was_unlinked = (worktree.broken or "").startswith(("its .git", "its folder"))
-    return has_got_a_head or (was_unlinked and not link_fault(checkout))
+    if was_unlinked:
+        return has_got_a_head or not link_fault(checkout)
+    return has_got_a_head or not os.path.lexists(checkout.folder)
 
 
 def _state(checkout: ListedWorktree) -> object:

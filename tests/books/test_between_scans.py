@@ -140,7 +140,7 @@ def test_a_worktree_that_git_is_still_removing_is_not_broken_and_its_commits_are
         found = [list(findings(repo)) for _ in range(2)]
         removal.kill()
     assert found == [["detached_commits:pool"]] * 2
-    shutil.rmtree(pool.path)
+    shutil.rmtree(pool.path, ignore_errors=True)  # The last `rm` may still be running.
     run(repo, "worktree prune")
     assert list(findings(repo)) == ["lost_work:pool"]
 

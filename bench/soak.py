@@ -99,12 +99,16 @@ def holdings(pid: int) -> dict[str, float]:
 
 
 def at_rest(pid: int) -> dict[str, float]:
-    """A scan is nearly always running, so take the least of many looks."""
+    """A scan is nearly always running, so take the least of many looks.
+
+    Watches are taken last, since the newest worktree may have none yet at the first look.
+    """
     looks = []
     for _ in range(200):
         looks.append(holdings(pid))
         time.sleep(0.02)
-    return {name: min(look[name] for look in looks) for name in looks[0]}
+    least = {name: min(look[name] for look in looks) for name in looks[0]}
+    return least | {"watches": looks[-1]["watches"]}
 
 
 def churn(agents: Agents, exporter: httpx.Client, tasks: int) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from landwatch.git.worktrees.inspection import Inspector
 from landwatch.git.worktrees.listing import ListedWorktree, link_fault
 from landwatch.model.facts import Worktree
-from landwatch.model.memory import Memory
+from landwatch.model.memory import Memory, SeenWorktree
 from landwatch.model.text import to_os, to_text
 from landwatch.model.times import MINUTE
 from landwatch.system.files import modified_at, read_file
@@ -38,18 +38,34 @@ def inspect(inspector: Inspector, memory: Memory, checkout: ListedWorktree) -> W
     if worktree is None:
         return unread
     seen = memory.worktrees.get(path)
-    is_news = not seen.broken if seen else _was_just_touched(checkout)
-    may_be_busy = (
-        worktree.broken and not checkout.is_main and (is_news or (seen and seen.in_progress))
-    )
-    if may_be_busy and (_is_changing(checkout) or (is_news and _has_changed(checkout, worktree))):
+    if worktree.broken and _only_looks_broken(checkout, worktree, seen):
         return replace(unread, lock_reason=checkout.lock_reason)
-    if not worktree.edits or (seen.edits if seen else not _was_just_touched(checkout)):
-        return worktree
-    if _is_being_removed(checkout, worktree) or (seen and _has_moved(inspector, checkout)):
-        # The new edits may be git's own writes. The next scan finds any that are real.
+    if worktree.edits and _only_looks_edited(inspector, checkout, worktree, seen):
         return replace(worktree, edits=None, changed=frozenset())
     return worktree
+
+
+def _only_looks_broken(
+    checkout: ListedWorktree, worktree: Worktree, seen: SeenWorktree | None
+) -> bool:
+    if checkout.is_main:
+        return False
+    if seen and seen.broken:
+        return seen.in_progress and _is_changing(checkout)
+    if not seen and not _was_just_touched(checkout):
+        return False
+    return _is_changing(checkout) or _has_changed(checkout, worktree)
+
+
+def _only_looks_edited(
+    inspector: Inspector, checkout: ListedWorktree, worktree: Worktree, seen: SeenWorktree | None
+) -> bool:
+    """New edits may be git's own writes. The next scan finds any that are real."""
+    if not seen:
+        return _was_just_touched(checkout) and _is_being_removed(checkout, worktree)
+    if seen.edits:
+        return False
+    return _is_being_removed(checkout, worktree) or _has_moved(inspector, checkout)
 
 
 def _is_being_removed(checkout: ListedWorktree, worktree: Worktree) -> bool:

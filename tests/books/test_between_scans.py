@@ -149,3 +149,10 @@ def test_a_worktree_that_was_deleted_by_hand_is_broken_at_once(repo, agent):
     findings(repo)
     shutil.rmtree(agent.path)
     assert list(findings(repo)) == ["broken_worktree:agent"]
+
+
+def test_new_edits_are_reported_when_head_cannot_be_read_again(repo, seen, tmp_path, monkeypatch):
+    seen.write({"work": "more\n"})
+    hook = 'case "$*" in *"rev-parse --verify --quiet HEAD") exit 128;; esac'
+    monkeypatch.setenv("PATH", git_wrapper(tmp_path, hook))
+    assert "dirty_worktree:agent" in findings(repo)

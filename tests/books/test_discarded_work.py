@@ -166,3 +166,12 @@ def test_edits_that_were_partly_committed_stay_late_in_a_deleted_folder(repo, di
         assert {"dirty_worktree:agent", "broken_worktree:agent"} <= findings(repo).keys()
     run(repo, "worktree prune")
     assert "new.txt" in gone(repo)["discarded_work:agent"].detail
+
+
+def test_more_edits_than_are_followed_stay_late_in_a_deleted_folder(repo, agent):
+    agent.write({f"a/{number}": f"part {number}\n" for number in range(100)} | {"z": "the rest\n"})
+    agent.idle()
+    assert late(repo) == ["dirty_worktree:agent"]
+    run(agent, "add a", "commit -m part")
+    shutil.rmtree(agent.path)
+    assert "dirty_worktree:agent" in findings(repo)

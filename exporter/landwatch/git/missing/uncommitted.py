@@ -83,7 +83,8 @@ class MissingEdits:
         elif is_stray:
             ending = replace(ending, outcome=Outcome.LOST)
         if is_unread:
-            if left or not carriers:
+            has_more_files = seen.edits and seen.edits.files > len(files.blobs)
+            if left or has_more_files or not carriers:
                 return
             self.committed.add(path)
         if not goes_on or left:

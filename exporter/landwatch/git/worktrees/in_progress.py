@@ -82,7 +82,7 @@ def _has_moved(inspector: Inspector, checkout: ListedWorktree) -> bool:
     """Git writes the files and the index first, and moves HEAD after them."""
     if time.time() - (modified_at(checkout.git_dir) or 0) < _PAUSE:
         time.sleep(_PAUSE)
-    return inspector.current_head(checkout) != checkout.head
+    return inspector.current_head(checkout) not in (None, checkout.head)
 
 
 def _was_just_touched(checkout: ListedWorktree) -> bool:
